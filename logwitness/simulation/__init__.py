@@ -1,0 +1,1 @@
+"""Made-up logs and incidents, for the demo and for tests."""
