@@ -15,4 +15,6 @@ class UnavailableError(LogwitnessError):
 
 def missing_extra(extra: str, purpose: str) -> UnavailableError:
     """The error for a feature whose optional packages are not installed."""
-    return UnavailableError(f'{purpose} needs the "{extra}" extra: run pip install ".[{extra}]" in your logwitness clone')
+    return UnavailableError(
+        f'{purpose} needs the "{extra}" extra: run pip install ".[{extra}]" in your logwitness clone'
+    )

@@ -1,0 +1,75 @@
+"""Settings, from the environment and a `.env` file in the working folder. Nothing else reads the environment."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dotenv import dotenv_values
+
+from logwitness.errors import InputError
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Every setting with its default. `.env.example` explains each."""
+
+    home: Path = field(default_factory=lambda: Path.home() / ".local/share/logwitness")
+    data: Path = Path("data")
+    ollama_host: str = "http://127.0.0.1:11434"
+    openai_api_key: str | None = field(default=None, repr=False)
+    openai_base_url: str | None = None
+    openai_model: str = "gpt-4o-mini"
+    local_quantisation: str = "Q4_K_M"
+    local_model: Path | None = None
+    local_threads: int | None = None
+    context_tokens: int | None = None
+    max_steps: int = 12
+    max_tokens: int = 400_000
+    max_seconds: int = 300
+    embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    ray_address: str | None = None
+
+
+_TEXTS = {
+    "OLLAMA_HOST": "ollama_host",
+    "OPENAI_API_KEY": "openai_api_key",
+    "OPENAI_BASE_URL": "openai_base_url",
+    "OPENAI_MODEL": "openai_model",
+    "LOGWITNESS_LOCAL_QUANTISATION": "local_quantisation",
+    "LOGWITNESS_EMBEDDING_MODEL": "embedding_model",
+    "RAY_ADDRESS": "ray_address",
+}
+_PATHS = {"LOGWITNESS_HOME": "home", "LOGWITNESS_DATA": "data", "LOGWITNESS_LOCAL_MODEL": "local_model"}
+_NUMBERS = {
+    "LOGWITNESS_LOCAL_THREADS": "local_threads",
+    "LOGWITNESS_CONTEXT_TOKENS": "context_tokens",
+    "LOGWITNESS_MAX_STEPS": "max_steps",
+    "LOGWITNESS_MAX_TOKENS": "max_tokens",
+    "LOGWITNESS_MAX_SECONDS": "max_seconds",
+}
+NAMES = (*_TEXTS, *_PATHS, *_NUMBERS)
+
+
+def load_settings() -> Settings:
+    """Read the settings. The environment wins over `.env`, and an empty value means the default."""
+    try:
+        written = dotenv_values(".env", encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f".env cannot be read as UTF-8 text: {error}") from error
+    given = {name.upper(): value for name, value in written.items()} | os.environ
+    return _parse({name: value.strip() for name in NAMES if (value := given.get(name)) and value.strip()})
+
+
+def _parse(given: Mapping[str, str]) -> Settings:
+    values: dict[str, str | Path | int] = {}
+    for name, value in given.items():
+        if name in _TEXTS:
+            values[_TEXTS[name]] = value
+        elif name in _PATHS:
+            values[_PATHS[name]] = Path(value).expanduser()
+        elif value.isdecimal() and int(value) > 0:
+            values[_NUMBERS[name]] = int(value)
+        else:
+            raise InputError(f"{name} must be a whole number above 0, not {value!r}")
+    return Settings(**values)  # type: ignore[arg-type]

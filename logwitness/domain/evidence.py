@@ -1,0 +1,65 @@
+"""What the logs show. Only code makes evidence; findings refer to it by id."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict
+
+Level = Literal["debug", "info", "warning", "error", "critical"]
+Side = Literal["incident", "baseline"]
+
+# The time line is UTC throughout. Frames hold it without a zone; a report always spells the zone out.
+Moment = Annotated[
+    datetime, AfterValidator(lambda time: time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC))
+]
+
+
+class Model(BaseModel):
+    """An immutable part of a report. Schemas are built on first use, which keeps start-up short."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Selector(Model):
+    """Which records to count. An empty field selects everything; the others must all hold."""
+
+    shapes: tuple[str, ...] = ()
+    services: tuple[str, ...] = ()
+    levels: tuple[Level, ...] = ()
+    statuses: tuple[int, ...] = ()
+    any_of: tuple[str, ...] = ()
+    all_of: tuple[str, ...] = ()
+    since: Moment | None = None
+    until: Moment | None = None
+
+
+class Tally(Model):
+    """A count together with the selection that gave it, so that it can be taken again."""
+
+    side: Side
+    selector: Selector
+    count: int
+
+
+class ContextLine(Model):
+    """A line near a cited one."""
+
+    line: int
+    text: str
+
+
+class Evidence(Model):
+    """A quoted line, a count, a change in rate or value, or an absence."""
+
+    id: str
+    kind: Literal["line", "count", "rate", "value", "absence"]
+    summary: str
+    service: str | None = None
+    time: Moment | None = None
+    level: Level | None = None
+    path: str | None = None
+    line: int | None = None
+    end_line: int | None = None
+    text: str | None = None
+    context: tuple[ContextLine, ...] = ()
+    tallies: tuple[Tally, ...] = ()

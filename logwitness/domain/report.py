@@ -1,0 +1,150 @@
+"""The one report. Text, JSON and Markdown are views of it; docs/report.md describes each field."""
+
+from typing import Literal
+
+from logwitness.domain.evidence import Evidence, Model, Moment, Side
+
+REPORT_VERSION = 1
+
+Verdict = Literal["diagnosed", "insufficient_evidence", "no_anomaly"]
+FaultClass = Literal["normal", "overload", "crash", "intrusion", "config", "dependency", "exhaustion"]
+Mode = Literal["react", "single", "rag", "multi"]
+Domain = Literal["runtime", "knowledge"]
+
+
+class Finding(Model):
+    """A claim and the ids of its evidence, the most telling first."""
+
+    role: Literal["cause", "rival", "symptom", "observation"]
+    service: str
+    claim: str
+    evidence: tuple[str, ...]
+    fault_class: FaultClass | None = None
+
+
+class Link(Model):
+    """One step on the way from cause to symptom, and what ties it to the step before."""
+
+    service: str
+    summary: str
+    evidence: str
+    tie: str = ""
+
+
+class RuledOut(Model):
+    """Something alarming that is not the cause, and why not."""
+
+    service: str
+    message: str
+    reason: str
+    evidence: tuple[str, ...] = ()
+
+
+class Gap(Model):
+    """What is missing, why it matters, and the command that collects it."""
+
+    missing: str
+    reason: str
+    command: str | None = None
+
+
+class Confidence(Model):
+    """How far the evidence carries the verdict."""
+
+    level: Literal["high", "medium", "low"]
+    reasons: tuple[str, ...]
+
+
+class Answer(Model):
+    """The reply to a question other than "why", such as a count, a time or a list."""
+
+    text: str
+    evidence: tuple[str, ...] = ()
+
+
+class Passage(Model):
+    """Part of a runbook or paper. Its id (K1, K2, ...) can never support a finding."""
+
+    id: str
+    title: str
+    source: str
+    text: str
+
+
+class Background(Model):
+    """What documents or a bare model say. It explains; it does not show what happened here."""
+
+    text: str
+    passages: tuple[Passage, ...] = ()
+
+
+class FileRead(Model):
+    """One file and how much of it was understood."""
+
+    path: str
+    side: Side
+    format: str
+    lines: int
+    not_understood: int
+    start: Moment | None = None
+    end: Moment | None = None
+    recheckable: bool = True
+
+
+class Coverage(Model):
+    """What was read, and all that is needed to read it the same way again."""
+
+    incident: tuple[str, ...] = ()
+    baseline: tuple[str, ...] = ()
+    baseline_kind: Literal["files", "saved", "earlier", "none"] = "none"
+    sample: bool = False
+    directory: str = ""
+    since: Moment | None = None
+    until: Moment | None = None
+    timezone: str | None = None
+    definitions: tuple[str, ...] = ()
+    files: tuple[FileRead, ...] = ()
+    assumptions: tuple[str, ...] = ()
+
+
+class Route(Model):
+    """Who decided, and at what cost."""
+
+    decided_by: Literal["rules", "fast_path", "llm"] = "rules"
+    score: float | None = None
+    threshold: float | None = None
+    tier: str | None = None
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
+class Step(Model):
+    """One thing that the graph did or decided."""
+
+    node: str
+    kind: Literal["step", "route", "tool", "rejected", "fallback"] = "step"
+    detail: str
+    seconds: float = 0.0
+
+
+class Report(Model):
+    """The answer to one question, with everything that it rests on."""
+
+    version: int = REPORT_VERSION
+    question: str
+    mode: Mode = "react"
+    verdict: Verdict
+    summary: str
+    answer: Answer | None = None
+    confidence: Confidence
+    findings: tuple[Finding, ...] = ()
+    chain: tuple[Link, ...] = ()
+    ruled_out: tuple[RuledOut, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    next_steps: tuple[str, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    background: Background | None = None
+    coverage: Coverage = Coverage.model_construct()
+    route: Route = Route.model_construct()
+    steps: tuple[Step, ...] = ()
+    seconds: float = 0.0

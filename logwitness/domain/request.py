@@ -1,0 +1,31 @@
+"""One question, as every way in hands it to the graph."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from logwitness.domain.report import Domain, Mode
+
+DEFAULT_QUESTION = "what went wrong?"
+DEFAULT_THRESHOLD = 0.40
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to read, what to ask and who may answer."""
+
+    query: str = DEFAULT_QUESTION
+    compare: tuple[str, str] | None = None
+    current_logs: tuple[str, ...] = ()
+    since: str | None = None
+    until: str | None = None
+    timezone: str | None = None
+    ignore: Path | None = None
+    definitions: tuple[Path, ...] = ()
+    mode: Mode = "react"
+    domain: Domain = "runtime"
+    llm: str = "auto"
+    classifier: str = "auto"
+    threshold: float = DEFAULT_THRESHOLD
+    engine: Literal["local", "ray"] = "local"
+    show_prompt: bool = False
