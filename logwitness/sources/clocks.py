@@ -1,0 +1,66 @@
+"""A file's clock: what turns its stamps, which may lack a year, a zone or a date, into UTC."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import polars as pl
+
+from logwitness.sources.stamps import NO_YEAR, TIME
+
+
+@dataclass(frozen=True)
+class Clock:
+    """What to assume where a stamp does not say. It holds no running state, so blocks can be read in any order."""
+
+    latest: datetime
+    """A stamp without a year is in the twelve months up to this, which also carries a log over New Year."""
+    offset: int = 0
+    """Minutes east of UTC."""
+    zone: str | None = None
+    """A zone with summer time, such as Europe/Berlin, in place of `offset`."""
+    boot: datetime | None = None
+    """When uptime was zero, in UTC, if known."""
+
+
+def utc(records: pl.DataFrame, clocks: Sequence[Clock]) -> pl.Series:
+    """The time of each row (`block`, `stamp`, `offset`, `uptime`), given the clock of each block."""
+
+    def each(values: Sequence[object], kind: pl.DataType | type[pl.DataType]) -> pl.Expr:
+        if len(set(values)) == 1:
+            return pl.lit(values[0], kind)
+        return pl.lit(pl.Series(values, dtype=kind).gather(records["block"]))
+
+    stamp = pl.col("stamp")
+    earliest = records["stamp"].min()
+    if isinstance(earliest, datetime) and earliest.year == NO_YEAR:
+        records = records.with_columns(stamp=_with_year(stamp, each([clock.latest for clock in clocks], TIME)))
+    offset = pl.col("offset").fill_null(each([clock.offset for clock in clocks], pl.Int16))
+    time = stamp - (offset.cast(pl.Int64) * 60_000_000).cast(pl.Duration("us"))
+    for zone in {clock.zone for clock in clocks if clock.zone}:
+        in_zone = each([clock.zone == zone for clock in clocks], pl.Boolean) & pl.col("offset").is_null()
+        time = pl.when(in_zone).then(_from_zone(stamp, zone)).otherwise(time)
+    if any(clock.boot for clock in clocks):
+        since_boot = (pl.col("uptime") * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Duration("us"))
+        time = time.fill_null(each([clock.boot for clock in clocks], TIME) + since_boot)
+    return records.select(time=time).to_series()
+
+
+def _with_year(stamp: pl.Expr, latest: pl.Expr) -> pl.Expr:
+    def moved(years: pl.Expr) -> pl.Expr:
+        return stamp.dt.offset_by(years.cast(pl.String) + "y")
+
+    years = latest.dt.year() - NO_YEAR
+    dated = pl.when(moved(years) <= latest).then(moved(years)).otherwise(moved(years - 1))
+    return pl.when(stamp.dt.year() == NO_YEAR).then(dated).otherwise(stamp)
+
+
+def _from_zone(stamp: pl.Expr, zone: str) -> pl.Expr:
+    """An hour that happens twice is taken the first time; one that is skipped is read as if it had not been."""
+
+    def convert(local: pl.Expr) -> pl.Expr:
+        zoned = local.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
+        return zoned.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+
+    hour = pl.duration(hours=1)
+    return convert(stamp).fill_null(convert(stamp - hour) + hour)

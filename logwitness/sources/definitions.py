@@ -1,0 +1,138 @@
+"""Line formats as data: the `[[format]]` tables of the built-in TOML files and of a user's."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import polars as pl
+import tomli
+
+from logwitness.errors import InputError
+from logwitness.sources.logfile import describe
+
+Body = Literal["text", "json-string", "json", "logfmt"]
+
+# Most specific first: a line belongs to the first format that matches it.
+_BUILT_IN = ("openstack", "linux", "containers", "structured", "servers", "applications", "general")
+
+# Shorthands that a pattern may use as %{NAME}.
+_PIECES = {
+    "ISO": r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?",
+    "CLOCK": r"\d\d?:\d\d:\d\d(?:[.,]\d+)?",
+    "ZONE": r"(?:Z|[+-]\d\d(?::?\d\d)?|UTC|GMT)",
+    "ZONE_NAME": r"(?:[ECMP][SD]T|[CEW]ES?T|BST|MSK|IST|JST|KST|SGT|HKT|AE[SD]T|NZ[SD]T|BRT)",
+    "MONTH": r"(?i:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)",
+    "DAY": r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)",
+    "LEVEL": r"(?:TRACE|DEBUG|INFO|NOTICE|WARNING|WARN|ERROR|ERR|SEVERE|CRITICAL|CRIT|FATAL|PANIC|ALERT|EMERG"
+    r"|FINEST|FINER|FINE|DBG|INF|WRN|FTL|ERRO|DEBU|FATA|INFORMATION)",
+}
+
+
+@dataclass(frozen=True)
+class Format:
+    """One shape of line. docs/formats.md explains each key."""
+
+    name: str
+    pattern: str
+    time_format: tuple[str, ...] = ()
+    levels: tuple[tuple[str, str], ...] = ()
+    service: str | None = None
+    duration_unit: str = "s"
+    body: Body = "text"
+    wraps: bool = False
+    multiline: bool = False
+    follows: str | None = None
+    same: tuple[str, ...] = ()
+    general: bool = False
+    example: str | None = None
+
+    @cached_property
+    def regex(self) -> str:
+        """The pattern as Polars runs it: anchored, with shorthands filled in."""
+        return "^(?:" + expand(self.pattern.removeprefix("^")) + ")"
+
+    @cached_property
+    def groups(self) -> frozenset[str]:
+        return frozenset(re.findall(r"\(\?P?<(\w+)>", self.pattern))
+
+
+def expand(pattern: str) -> str:
+    """Fill in shorthands, and make \\d and \\w ASCII: their Unicode forms take ten times as long to compile."""
+    filled = re.sub(r"%\{(\w+)\}", lambda piece: _PIECES.get(piece[1], piece[0]), pattern)
+    ascii_forms = {r"\d": "[0-9]", r"\w": "[0-9A-Za-z_]", r"\S": r"[^ \t]", r"\b": r"(?-u:\b)"}
+    return re.sub(r"\\.", lambda escape: ascii_forms.get(escape[0], escape[0]), filled)
+
+
+def load_formats(definitions: Sequence[str | Path] = ()) -> tuple[Format, ...]:
+    """A user's formats, checked, and then the built-in ones that they do not replace."""
+    own = [_checked(format_, path) for path in definitions for format_ in _read(Path(path))]
+    names = {format_.name for format_ in own}
+    return (*own, *(format_ for format_ in _built_in() if format_.name not in names))
+
+
+@cache
+def _built_in() -> tuple[Format, ...]:
+    folder = Path(__file__).with_name("formats")
+    return tuple(format_ for name in _BUILT_IN for format_ in _read(folder / f"{name}.toml"))
+
+
+def _read(path: Path) -> list[Format]:
+    try:
+        tables = tomli.loads(path.read_text(encoding="utf-8-sig")).get("format", [])
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {describe(error)}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text, which TOML must be") from error
+    except tomli.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from error
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise InputError(f"{path}: write each format as [[format]], with double brackets")
+    return [_from_table(table, f"{path}: format {table.get('name', n)!r}") for n, table in enumerate(tables, 1)]
+
+
+def _from_table(table: dict[str, Any], where: str) -> Format:
+    keys = [key.name for key in fields(Format)]
+    if missing := [key for key in ("name", "pattern") if key not in table]:
+        raise InputError(f"{where} has no {missing[0]}")
+    values: dict[str, Any] = {}
+    for key, value in table.items():
+        if key not in keys:
+            raise InputError(f"{where} has the unknown key {key!r}; the keys are {', '.join(keys)}")
+        if key in ("time_format", "same"):
+            values[key] = tuple(value) if isinstance(value, list) else (value,)
+            kind, right = "a string or a list of strings", all(isinstance(item, str) for item in values[key])
+        elif key == "levels":
+            kind, right = 'a table such as { E = "error" }', isinstance(value, dict)
+            values[key] = tuple((word, str(level).lower()) for word, level in value.items()) if right else ()
+        elif key in ("wraps", "multiline", "general"):
+            values[key], kind, right = value, "true or false", isinstance(value, bool)
+        else:
+            values[key], kind, right = value, "a string", isinstance(value, str)
+        if not right:
+            raise InputError(f"{where}: {key} must be {kind}")
+    return Format(**values)
+
+
+def _checked(format_: Format, path: str | Path) -> Format:
+    from logwitness.sources.values import LEVELS, SECONDS_IN
+
+    where = f"{path}: format {format_.name!r}"
+    choices = [("body", format_.body, get_args(Body)), ("duration_unit", format_.duration_unit, tuple(SECONDS_IN))]
+    choices += [("a level", level, LEVELS) for _, level in format_.levels]
+    choices += [("a name in same", group, tuple(sorted(format_.groups))) for group in format_.same]
+    for key, value, allowed in choices:
+        if value not in allowed:
+            raise InputError(f"{where}: {key} is {value!r}, but must be one of {', '.join(allowed)}")
+    probe = pl.Series([format_.example or ""])
+    try:
+        matches = probe.str.contains(format_.regex).item()
+        probe.str.contains(expand(format_.follows or ""))
+    except pl.exceptions.PolarsError as error:
+        cause = re.search(r"^error: (.*)", str(error), re.MULTILINE)
+        raise InputError(f"{where}: bad pattern: {cause[1] if cause else str(error).splitlines()[0]}") from error
+    if format_.example is not None and not matches:
+        raise InputError(f"{where}: the pattern does not match its example")
+    return format_

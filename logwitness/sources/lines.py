@@ -1,0 +1,58 @@
+"""Lines by number, exactly as they stand in a file, for quoting and for checking a quote."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from logwitness.errors import InputError
+from logwitness.sources import limits
+from logwitness.sources.files import rediscover
+from logwitness.sources.logfile import READ_ERRORS, LogFile, describe, open_bytes
+
+_STEP_BYTES = 256 << 10
+
+
+def read_lines(
+    file: str | LogFile, ranges: Iterable[tuple[int, int]], *, start: tuple[int, int] = (0, 1)
+) -> dict[int, str]:
+    """The lines in these inclusive ranges, without their line ends. Lines that the file lacks are left out.
+
+    `file` may be a cited path alone. `start` is a block's offset and first line, if one is known to lie before all
+    the ranges: an uncompressed file is then read from there.
+    """
+    if isinstance(file, str):
+        with rediscover(file) as found:
+            return read_lines(found.files[0], ranges, start=start)
+    wanted = deque(sorted(ranges))
+    lines: dict[int, str] = {}
+    offset, number = start if file.compression is None else (0, 1)
+    unfinished = b""
+
+    def keep(pieces: list[bytes]) -> None:
+        end = number + len(pieces)
+        for first, last in wanted:
+            if first >= end:
+                break
+            for line in range(max(first, number), min(last + 1, end)):
+                encoding = "utf-8-sig" if line == 1 else "utf-8"
+                lines[line] = pieces[line - number].decode(encoding, errors="replace").rstrip("\r")[: limits.LINE_BYTES]
+
+    try:
+        with open_bytes(file) as stream:
+            if offset:
+                stream.seek(offset)
+            while wanted and (step := stream.read1(_STEP_BYTES)):
+                data = unfinished + step.replace(b"\0", b"")
+                count = data.count(b"\n")
+                if number + count > wanted[0][0]:
+                    keep(data.split(b"\n")[:-1])
+                number += count
+                unfinished = data[data.rfind(b"\n") + 1 :][: limits.LINE_BYTES]
+                while wanted and wanted[0][1] < number:
+                    wanted.popleft()
+    except READ_ERRORS as error:
+        # The lines before the damage in a compressed file were read, and can be cited.
+        if file.compression is None:
+            raise InputError(f"{file.path}: cannot be read: {describe(error)}") from error
+    if unfinished:
+        keep([unfinished])
+    return lines

@@ -1,0 +1,50 @@
+"""What a file's name and place say: which stream it is part of, and which service wrote it."""
+
+import re
+from pathlib import PurePosixPath
+
+_COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zst|zstd)$", re.IGNORECASE)
+_DATE = r"(?:19|20)\d\d-?[01]\d-?[0-3]\d(?:[-_T.]?\d[\d:.-]*)?"
+# syslog.1, messages-20250101, server.log.2025-01-01-09, app.log.old
+_ROTATED_AFTER = re.compile(rf"(?:(?<!\d)\.\d{{1,4}}|\.old)?(?:[-_.]{_DATE})?$")
+# app-2025-01-01.log, app.1.log
+_ROTATED_BEFORE = re.compile(rf"(?:[-_.]{_DATE}|(?<!\d)\.\d{{1,3}})(?=\.[a-z]+$)")
+_EXTENSION = re.compile(r"(?:\.(?:log|txt|out|err|json|jsonl|ndjson|csv|tsv))+$", re.IGNORECASE)
+
+# The kubelet's two layouts, and must-gather's.
+_CONTAINER = re.compile(
+    r"(?:^|/)[^/_]+_[^/_]+_[0-9a-f-]{32,36}/(?P<pods>[^/]+)/\d+\.log$"
+    r"|(?:^|/)[^/_]+_[^/_]+_(?P<containers>[^/]+)-[0-9a-f]{64}\.log$"
+    r"|(?P<gathered>[^/]+)/(?P=gathered)/logs/(?:current|previous)(?:\.insecure)?\.log$"
+)
+
+# Projects whose packages log to PROJECT/PART.log, while the service is called PROJECT-PART.
+_PROJECT = re.compile(
+    r"aodh|barbican|ceilometer|cinder|designate|glance|gnocchi|heat|horizon|ironic|keystone|magnum|manila|neutron"
+    r"|nova|octavia|placement|sahara|swift|trove"
+)
+# Names that say nothing alone: the folder names the service.
+_PART = re.compile(r"(?:ssl_)?(?:access|error)(?:_log)?|server|current|std(?:out|err)|output|main|log|\d+")
+_NO_SERVICE = re.compile(r"|\.+|var|tmp|.*logs?|normal|abnormal|baseline|current|incidents?")
+_ALIASES = {"rabbit": "rabbitmq", "kern": "kernel", "dmesg": "kernel"}
+
+
+def stream_of(place: str) -> str:
+    """The place without the suffixes that rotation and compression add."""
+    folder, slash, name = _COMPRESSED.sub("", place).rpartition("/")
+    stable = _ROTATED_BEFORE.sub("", _ROTATED_AFTER.sub("", name, count=1))
+    return folder + slash + (stable or name)
+
+
+def service_of(path: str) -> str:
+    """The service that a file of this name most likely belongs to."""
+    stream = PurePosixPath(stream_of(path.replace("!/", "/")))
+    if container := _CONTAINER.search(str(stream)):
+        return container[container.lastgroup or 0]
+    name = _EXTENSION.sub("", stream.name).partition("@")[0].lower() or stream.name
+    folder = stream.parent.name.lower()
+    if _PROJECT.fullmatch(folder) and not _PROJECT.match(name):
+        return f"{folder}-{name}"
+    if _PART.fullmatch(name) and not _NO_SERVICE.fullmatch(folder):
+        return folder
+    return _ALIASES.get(name, name)

@@ -1,0 +1,120 @@
+"""Blocks of bytes in, one row for each record out. Nothing here loops over lines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from logwitness.sources import limits
+from logwitness.sources.clocks import Clock, utc
+from logwitness.sources.headers import Dialect, read_headers, uncoloured
+from logwitness.sources.logfile import LogFile
+from logwitness.sources.records import gather
+from logwitness.sources.stamps import TIME
+from logwitness.sources.values import LEVEL
+
+SCHEMA = pl.Schema(
+    {
+        "block": pl.UInt32,
+        "file": pl.String,
+        "line": pl.Int64,
+        "end_line": pl.Int64,
+        "message_line": pl.Int64,
+        "time": TIME,
+        "level": LEVEL,
+        "service": pl.String,
+        "host": pl.String,
+        "logger": pl.String,
+        "message": pl.String,
+        "heading": pl.String,
+        "detail": pl.String,
+        "raw": pl.String,
+        "status": pl.Int16,
+        "duration": pl.Float64,
+        "understood": pl.Boolean,
+    }
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, and how to read it."""
+
+    file: LogFile
+    format: str
+    """The name of the format that most of its lines have."""
+    assumptions: tuple[str, ...]
+    """What was assumed about its times, in plain words."""
+    dialect: Dialect
+    clock: Clock
+
+
+@dataclass(frozen=True)
+class Block:
+    """Whole records of one file. It carries all that `parse` needs, so it can be sent to another machine."""
+
+    source: Source
+    offset: int
+    """Where it starts in the file, after decompression."""
+    first_line: int
+    data: bytes
+
+    @property
+    def lines(self) -> int:
+        return self.data.count(b"\n") + (self.data[-1:] not in (b"\n", b""))
+
+
+def parse(blocks: Sequence[Block], columns: Sequence[str] | None = None) -> pl.DataFrame:
+    """The records of these blocks, in order of block and line, with the columns of SCHEMA or just those named."""
+    names = list(columns or SCHEMA)
+    records = read_records(blocks)
+    if records is None:
+        return SCHEMA.to_frame().select(names)
+
+    def each(values: list[str]) -> pl.Series:
+        return pl.Series(values, dtype=pl.String).gather(records["block"])
+
+    time = utc(records, [block.source.clock for block in blocks])
+    if time.has_nulls():
+        # A line without a stamp, such as a crash on stderr, was written after the last one that has one.
+        timed_block = pl.when(pl.lit(time).is_not_null()).then("block").forward_fill()
+        time = records.select(pl.when(timed_block == pl.col("block")).then(pl.lit(time).forward_fill())).to_series()
+    return records.with_columns(
+        time=time,
+        file=each([block.source.file.path for block in blocks]),
+        service=pl.col("service").fill_null(each([block.source.file.service for block in blocks])),
+    ).select(names)
+
+
+def read_records(blocks: Sequence[Block]) -> pl.DataFrame | None:
+    """The records with their stamps as written, or None if there are no lines."""
+    alike: dict[int, list[int]] = {}
+    dialects: list[Dialect] = []
+    for index, block in enumerate(blocks):
+        if block.data:
+            if block.source.dialect not in dialects:
+                dialects.append(block.source.dialect)
+            alike.setdefault(dialects.index(block.source.dialect), []).append(index)
+    parts = [_read_alike(blocks, indexes, dialects[dialect]) for dialect, indexes in alike.items()]
+    if len(parts) < 2:
+        return parts[0] if parts else None
+    return pl.concat(parts).sort("block", maintain_order=True)
+
+
+def _read_alike(blocks: Sequence[Block], indexes: list[int], dialect: Dialect) -> pl.DataFrame:
+    lines = pl.concat([_split(blocks[index], index) for index in indexes], rechunk=True)
+    text = uncoloured(lines["raw"])
+    return gather(read_headers(text, dialect).hstack(lines))
+
+
+def _split(block: Block, index: int) -> pl.DataFrame:
+    data = block.data.replace(b"\0", b"") if b"\0" in block.data else block.data
+    text = data.decode("utf-8-sig" if block.offset == 0 else "utf-8", errors="replace")
+    raw = pl.Series("raw", [text.removesuffix("\n")]).str.split("\n").explode()
+    if b"\r" in data:
+        raw = raw.str.strip_chars_end("\r")
+    if len(data) > limits.LINE_BYTES:
+        raw = raw.str.head(limits.LINE_BYTES) if (raw.str.len_bytes() > limits.LINE_BYTES).any() else raw
+    return raw.to_frame().with_columns(
+        block=pl.lit(index, pl.UInt32), line=pl.int_range(block.first_line, block.first_line + len(raw))
+    )
