@@ -1,0 +1,1 @@
+"""Exact answers to how many, when, which and did-it-ever questions, with no model."""

@@ -1,0 +1,45 @@
+"""Cuts English words down so that their forms compare equal: failed, failing, fails and failure."""
+
+import re
+from functools import lru_cache
+
+_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
+_ENDINGS = ("ations", "ation", "ures", "ings", "ions", "ing", "ion", "ure", "ed", "es", "s", "e")
+# Below this length a cut word is as likely another word: "ring" is not a form of "r".
+_SHORTEST = 3
+_IRREGULAR = {
+    "began": "begin", "begun": "begin", "bound": "bind", "broke": "break", "broken": "break", "built": "build",
+    "came": "come", "died": "die", "dies": "die", "dying": "die", "denial": "deny", "denials": "deny",
+    "expiry": "expir", "gave": "giv", "hung": "hang", "loss": "los", "lost": "los", "ran": "run", "refusal": "refus",
+    "refusals": "refus", "removal": "remov", "renewal": "renew", "renewals": "renew", "sent": "send",
+    "threw": "throw", "thrown": "throw", "written": "writ", "wrote": "writ", "successful": "succeed",
+    "successfully": "succeed", "success": "succeed", "successes": "succeed", "succeed": "succeed",
+    "succeeded": "succeed", "completion": "complet", "creation": "creat", "creations": "creat",
+}  # fmt: skip
+
+
+def words(text: str) -> list[str]:
+    """The lower-case words of a text, with `CamelCase` and `snake_case` names taken apart."""
+    return [word.lower() for word in _WORD.findall(text)]
+
+
+@lru_cache(maxsize=1 << 16)
+def stem(word: str) -> str:
+    """What the forms of a lower-case word have in common. It need not be a word itself."""
+    if word in _IRREGULAR:
+        return _IRREGULAR[word]
+    if word.endswith(("ies", "ied")) and len(word) > _SHORTEST + 1:
+        return word[:-3] + "y"
+    for ending in _ENDINGS:
+        if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST and not word.endswith(("ss", "us")):
+            word = word.removesuffix(ending)
+            break
+    if word.endswith("at") and len(word) > 2 * _SHORTEST:
+        return word[:-2]
+    doubled = len(word) > _SHORTEST and word[-1] == word[-2] and word[-1] in "bdgmnpt"
+    return word[:-1] if doubled else word
+
+
+def stems(text: str) -> list[str]:
+    """The stem of each word of a text, in order."""
+    return [stem(word) for word in words(text)]
