@@ -1,0 +1,142 @@
+"""Saved baselines: the profile of a set of healthy logs in one file, so that they are read only once.
+
+The file is a zip of `manifest.json` and three Parquet tables.
+"""
+
+import io
+import json
+import re
+import tempfile
+import zipfile
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from logwitness.analysis.redaction import CUT, redact
+from logwitness.analysis.scan import masks
+from logwitness.analysis.scan.profile import EXAMPLE_CHARS
+from logwitness.analysis.scan.summaries import FileSummary
+from logwitness.analysis.scan.tables import Tables
+from logwitness.errors import InputError
+from logwitness.sources.files import Problem
+from logwitness.sources.reading import LEVEL
+
+FORMAT_VERSION = 1
+
+_NAME = re.compile(r"\w[\w.-]{0,99}")
+_SUFFIX = ".zip"
+_TABLES = ("shapes", "timeline", "starts")
+_DAMAGE = (OSError, zipfile.BadZipFile, KeyError, TypeError, ValueError, pl.exceptions.PolarsError)
+
+
+@dataclass(frozen=True)
+class Saved:
+    """What a baseline holds."""
+
+    files: list[FileSummary]
+    problems: list[Problem]
+    tables: Tables
+
+
+def path_of(name: str, home: Path) -> Path:
+    """Where the baseline of this name is, or would be."""
+    if not _NAME.fullmatch(name):
+        raise InputError(f"{name!r} cannot name a baseline: use up to 100 letters, digits, dots, dashes or underscores")
+    return home / "baselines" / (name + _SUFFIX)
+
+
+def exists(name: str, home: Path) -> bool:
+    """Whether a baseline was saved under this name, which may be any text."""
+    return bool(_NAME.fullmatch(name)) and path_of(name, home).is_file()
+
+
+def names(home: Path) -> list[str]:
+    """The saved baselines."""
+    return sorted(path.stem for path in (home / "baselines").glob(f"*{_SUFFIX}") if _NAME.fullmatch(path.stem))
+
+
+def save(name: str, home: Path, saved: Saved) -> Path:
+    """Store a baseline with its secrets redacted, readable by its owner only. A failure leaves any old one whole."""
+    path = path_of(name, home)
+    manifest = {
+        "version": FORMAT_VERSION,
+        "masks": masks.MASKS_VERSION,
+        "bucket_seconds": saved.tables.bucket_seconds,
+        "files": [asdict(file) for file in saved.files],
+        "problems": [asdict(problem) for problem in saved.problems],
+    }
+    tables = _redacted(saved.tables)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+            draft = Path(folder, path.name)
+            draft.touch(0o600)
+            with zipfile.ZipFile(draft, "w") as archive:
+                archive.writestr("manifest.json", json.dumps(manifest, default=datetime.isoformat, indent=1))
+                for table in _TABLES:
+                    data = io.BytesIO()
+                    getattr(tables, table).cast({LEVEL: pl.String}).write_parquet(data)
+                    archive.writestr(f"{table}.parquet", data.getvalue())
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(f"cannot save the baseline in {path.parent}: {error.strerror}") from error
+    return path
+
+
+def load(name: str, home: Path) -> Saved:
+    """The baseline that was saved under this name."""
+    path = _existing(name, home)
+    again = f"save it again with: logwitness baseline save {name} PATHS --force"
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = json.loads(archive.read("manifest.json"))
+            if (manifest["version"], manifest["masks"]) != (FORMAT_VERSION, masks.MASKS_VERSION):
+                raise InputError(f"the baseline {name} was saved by another version of logwitness; {again}")
+            shapes, timeline, starts = (pl.read_parquet(archive.read(f"{table}.parquet")) for table in _TABLES)
+        tables = Tables(
+            shapes.cast({"level": LEVEL}), timeline.cast({"level": LEVEL}), manifest["bucket_seconds"], starts
+        )
+        return Saved([_file(file) for file in manifest["files"]], [Problem(**p) for p in manifest["problems"]], tables)
+    except _DAMAGE as error:
+        raise InputError(f"{path} is damaged or unreadable ({error}); {again}") from error
+
+
+def remove(name: str, home: Path) -> None:
+    """Delete a saved baseline."""
+    try:
+        _existing(name, home).unlink()
+    except OSError as error:
+        raise InputError(f"cannot remove the baseline {name}: {error.strerror}") from error
+
+
+def _existing(name: str, home: Path) -> Path:
+    if not (path := path_of(name, home)).is_file():
+        raise InputError(f"no baseline is saved as {name} (saved: {', '.join(names(home)) or 'none'})")
+    return path
+
+
+def _file(stored: dict[str, Any]) -> FileSummary:
+    times = {name: stored[name] and datetime.fromisoformat(stored[name]) for name in ("first_time", "last_time")}
+    return FileSummary(**stored | times | {"assumptions": tuple(stored["assumptions"]), "recheckable": False})
+
+
+def _redacted(tables: Tables) -> Tables:
+    """Shapes keep their names, so they still match. Masks can hide the form of a secret, so examples decide."""
+    example, pattern = pl.col("example"), pl.col("pattern")
+    # The cut may have gone through a secret and left a part that no rule knows.
+    cut = example.str.len_chars() == EXAMPLE_CHARS
+    shapes = tables.shapes.with_columns(pl.when(cut).then(example.str.replace(r"\S*$", CUT)).otherwise(example))
+    clean = _redact_all(shapes["example"])
+    patterns = pl.when(example != clean).then(masks.mask(clean)).otherwise(_redact_all(shapes["pattern"]))
+    shapes = shapes.with_columns(example=clean, pattern=patterns, secret=example != clean)
+    shapes = shapes.with_columns(pattern.sort_by("secret", maintain_order=True).last().over("shape")).drop("secret")
+    starts = tables.starts.with_columns(start=_redact_all(tables.starts["start"]))
+    return replace(tables, shapes=shapes, starts=starts)
+
+
+def _redact_all(texts: pl.Series) -> pl.Series:
+    distinct = texts.unique()
+    return texts.replace(distinct, pl.Series([redact(text) for text in distinct], dtype=pl.String))

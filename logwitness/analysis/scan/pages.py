@@ -1,0 +1,101 @@
+"""Divides blocks into pages: runs of whole records that are small enough to read again for one query."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from logwitness.sources.reading import Block
+
+# Parsing this much again takes a few milliseconds, and 10 GB has only 40,000 of them.
+PAGE_BYTES = 256 << 10
+# A page with more shapes than this is `mixed`: it is not listed under each, and may hold any.
+_MAX_KEYS = 256
+
+_PLACES = pl.Schema(
+    {
+        "block": pl.UInt32,
+        "file": pl.String,
+        "offset": pl.Int64,
+        "length": pl.Int64,
+        "first_line": pl.Int64,
+        "lines": pl.Int64,
+    }
+)
+
+
+@dataclass(frozen=True)
+class Pages:
+    """`table` has a row for each page, in the order read. `keys` pairs a row's number with the short keys it holds."""
+
+    table: pl.DataFrame
+    keys: pl.DataFrame
+
+
+def short(key: pl.Expr) -> pl.Expr:
+    """Half of a key. Two shapes that share it only cause a page to be read in vain."""
+    return key.cast(pl.UInt32, wrap_numerical=True)
+
+
+def paginate(blocks: Sequence[Block], records: pl.DataFrame, wanted: pl.Expr, page_bytes: int = PAGE_BYTES) -> Pages:
+    """The pages of these blocks, given all their records. Only the `wanted` ones are counted and listed."""
+    starts = _safe_starts(records)
+    places = [place for index, block in enumerate(blocks) for place in _places(index, block, starts, page_bytes)]
+    table = pl.DataFrame(places, _PLACES, orient="row").with_row_index("page")
+    paged = records.filter(wanted).select("block", "line", "end_line", "time", "understood", key=short(pl.col("key")))
+    position = table.select(_position("first_line")).to_series()
+    paged = paged.with_columns(page=position.search_sorted(paged.select(_position("line")).to_series(), "right") - 1)
+    counts = paged.group_by("page").agg(
+        records=pl.len().cast(pl.Int64),
+        not_understood=(pl.col("end_line") - pl.col("line") + 1).filter(~pl.col("understood")).sum(),
+        first_time=pl.min("time"),
+        last_time=pl.max("time"),
+        mixed=pl.n_unique("key") > _MAX_KEYS,
+    )
+    table = table.join(counts, on="page", how="left", maintain_order="left")
+    table = table.with_columns(pl.col("records", "not_understood").fill_null(0), pl.col("mixed").fill_null(False))
+    keys = paged.select("page", "key").unique().join(table.filter("mixed"), on="page", how="anti")
+    return Pages(table.drop("page", "block"), keys)
+
+
+def join_pages(parts: Sequence[Pages]) -> Pages:
+    """The pages of several batches as one."""
+    keys, before = [], 0
+    for part in parts:
+        keys.append(part.keys.with_columns(pl.col("page") + before))
+        before += part.table.height
+    return Pages(pl.concat((part.table for part in parts), rechunk=True), pl.concat(keys))
+
+
+def _position(line: str) -> pl.Expr:
+    return pl.col("block").cast(pl.Int64) * (1 << 40) + pl.col(line)
+
+
+def _safe_starts(records: pl.DataFrame) -> pl.Series:
+    """Where a parse can begin and give the same records: no record spans the line, and it has a stamp of its own."""
+    time = pl.col("time")
+    own_time = time.is_null() | (time != time.shift(1))
+    start = _position("line")
+    return records.select(start.filter((_position("end_line").cum_max().shift(1) < start) & own_time)).to_series()
+
+
+def _places(index: int, block: Block, starts: pl.Series, size: int) -> list[tuple[int, str, int, int, int, int]]:
+    data, base = block.data, index << 40
+    cuts = [(0, block.first_line)]
+    line, counted = block.first_line, 0
+    for step in range(size, len(data) - size // 2, size):
+        line, counted = line + data.count(b"\n", counted, step), step
+        place = starts.search_sorted(base + line, "right")
+        if place == len(starts):
+            break
+        ahead = starts[place] - base - line
+        pieces = data[step : step + size // 2].split(b"\n", ahead)
+        if len(pieces) > ahead:
+            cuts.append((step + sum(map(len, pieces[:ahead])) + ahead, line + ahead))
+    line += data.count(b"\n", counted) + (not data.endswith(b"\n"))
+    ends = [*cuts[1:], (len(data), line)]
+    path = block.source.file.path
+    return [
+        (index, path, block.offset + start, end - start, first, last - first)
+        for (start, first), (end, last) in zip(cuts, ends, strict=True)
+    ]

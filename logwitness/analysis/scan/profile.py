@@ -1,0 +1,137 @@
+"""The small summary of some records, and the merging of summaries in bounded memory."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from logwitness.analysis.scan.folding import MAX_SHAPES, Folds
+
+GROUP = ("file", "service", "level", "status", "key")
+
+# Enough to recognise a message and to match what is known of it; the whole line is read from the file when cited.
+EXAMPLE_CHARS = 500
+# About 30 MB. Past it, buckets double in width.
+MAX_TIMELINE_ROWS = 400_000
+# About 34 years: wider buckets would save nothing more.
+_WIDEST_BUCKET_SECONDS = 1 << 30
+# Parts are merged once they hold this many rows, which keeps both the merging and the waiting parts cheap.
+_PENDING_SHAPE_ROWS = 40_000
+_PENDING_TIMELINE_ROWS = 300_000
+# About eleven days. Longer is a misread, and the limit keeps sums of microseconds in range.
+_LONGEST_SECONDS = 1e6
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`shapes` has a row for each GROUP; `timeline` one for each GROUP and bucket (its start, in epoch seconds)."""
+
+    shapes: pl.DataFrame
+    timeline: pl.DataFrame
+    bucket_seconds: int = 1
+    folds: Folds = field(default_factory=Folds)
+
+
+def profile(records: pl.DataFrame) -> Profile:
+    """The profile of shaped records. Durations are whole microseconds, so that sums do not depend on their order."""
+    micros = (pl.col("duration").clip(0, _LONGEST_SECONDS) * 1e6).round().cast(pl.Int64, strict=False)
+    shapes = (
+        records.with_columns(micros=micros)
+        .group_by(GROUP)
+        .agg(
+            pl.first("pattern", "site"),
+            example=pl.first("message"),
+            count=pl.len().cast(pl.Int64),
+            first_time=pl.min("time"),
+            last_time=pl.max("time"),
+            first_line=pl.min("line"),
+            last_line=pl.max("line"),
+            timed=pl.count("micros").cast(pl.Int64),
+            micros_sum=pl.sum("micros"),
+            micros_max=pl.max("micros"),
+        )
+        # Joining makes a copy. A slice would keep the whole block of text in memory.
+        .with_columns(pl.col("example").fill_null("").str.head(EXAMPLE_CHARS) + "", pl.col("pattern", "service") + "")
+    )
+    timeline = (
+        records.select(*GROUP, bucket=pl.col("time").dt.epoch("s"))
+        .drop_nulls("bucket")
+        .group_by(*GROUP, "bucket")
+        .agg(count=pl.len().cast(pl.Int64))
+        .with_columns(pl.col("service") + "")
+    )
+    return Profile(shapes, timeline)
+
+
+class Merger:
+    """Adds up profiles. Below `max_shapes` the sum is the same however the records were split or ordered."""
+
+    def __init__(self, first: Profile, max_shapes: int = MAX_SHAPES, max_timeline_rows: int = MAX_TIMELINE_ROWS):
+        self._max_shapes, self._max_timeline_rows = max_shapes, max_timeline_rows
+        self._shapes, self._timelines = [first.shapes], [first.timeline]
+        self._bucket_seconds, self._folds = first.bucket_seconds, first.folds
+
+    def add(self, part: Profile) -> None:
+        """Takes in the profile of more records, as `profile` returned it."""
+        shapes, timeline = fold(part.shapes, part.timeline, self._folds)
+        self._shapes.append(shapes)
+        self._timelines.append(_rebucket(timeline, self._bucket_seconds) if self._bucket_seconds > 1 else timeline)
+        if sum(frame.height for frame in self._shapes[1:]) > _PENDING_SHAPE_ROWS:
+            self._merge_shapes()
+        if sum(frame.height for frame in self._timelines[1:]) > _PENDING_TIMELINE_ROWS:
+            self._merge_timelines()
+
+    def result(self) -> Profile:
+        """The sum so far."""
+        self._merge_shapes()
+        self._merge_timelines()
+        return Profile(self._shapes[0], self._timelines[0], self._bucket_seconds, self._folds)
+
+    def _merge_shapes(self) -> None:
+        shapes = _sum_shapes(pl.concat(self._shapes))
+        folds = self._folds.widened(shapes, self._max_shapes)
+        if folds is not self._folds:
+            shapes, timeline = fold(shapes, pl.concat(self._timelines), folds)
+            self._folds, self._timelines = folds, [timeline]
+        self._shapes = [shapes]
+
+    def _merge_timelines(self) -> None:
+        timeline = _rebucket(pl.concat(self._timelines), self._bucket_seconds)
+        if timeline.height > self._max_timeline_rows:
+            # Each group needs a row however wide the buckets are, so only the rows beyond that count.
+            allowed = self._max_timeline_rows + timeline.n_unique(GROUP)
+            while timeline.height > allowed and self._bucket_seconds < _WIDEST_BUCKET_SECONDS:
+                self._bucket_seconds *= 2
+                timeline = _rebucket(timeline, self._bucket_seconds)
+        self._timelines = [timeline]
+
+
+def fold(shapes: pl.DataFrame, timeline: pl.DataFrame, folds: Folds) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The two tables of a profile, with these folds."""
+    if not folds:
+        return shapes, timeline
+    folded = folds.apply(shapes)
+    moves = shapes.select("level", "key", moved=folded["key"]).unique()
+    timeline = timeline.join(moves, on=["level", "key"], nulls_equal=True).with_columns(key="moved").drop("moved")
+    return _sum_shapes(folded), _rebucket(timeline, 1)
+
+
+def _sum_shapes(shapes: pl.DataFrame) -> pl.DataFrame:
+    return (
+        shapes.sort("first_line")
+        .group_by(GROUP)
+        .agg(
+            pl.first("pattern", "site", "example"),
+            pl.sum("count"),
+            pl.min("first_time"),
+            pl.max("last_time"),
+            pl.min("first_line"),
+            pl.max("last_line"),
+            pl.sum("timed", "micros_sum"),
+            pl.max("micros_max"),
+        )
+        .with_columns(pl.col("pattern", "example") + "")
+    )
+
+
+def _rebucket(timeline: pl.DataFrame, seconds: int) -> pl.DataFrame:
+    return timeline.group_by(*GROUP, pl.col("bucket") // seconds * seconds).agg(pl.sum("count"))
