@@ -8,16 +8,15 @@ import json
 import re
 import tempfile
 import zipfile
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from logwitness.analysis.redaction import CUT, redact
 from logwitness.analysis.scan import masks
-from logwitness.analysis.scan.profile import EXAMPLE_CHARS
+from logwitness.analysis.scan.redacting import redacted
 from logwitness.analysis.scan.summaries import FileSummary
 from logwitness.analysis.scan.tables import Tables
 from logwitness.errors import InputError
@@ -68,7 +67,7 @@ def save(name: str, home: Path, saved: Saved) -> Path:
         "files": [asdict(file) for file in saved.files],
         "problems": [asdict(problem) for problem in saved.problems],
     }
-    tables = _redacted(saved.tables)
+    tables = redacted(saved.tables)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
@@ -121,22 +120,3 @@ def _existing(name: str, home: Path) -> Path:
 def _file(stored: dict[str, Any]) -> FileSummary:
     times = {name: stored[name] and datetime.fromisoformat(stored[name]) for name in ("first_time", "last_time")}
     return FileSummary(**stored | times | {"assumptions": tuple(stored["assumptions"]), "recheckable": False})
-
-
-def _redacted(tables: Tables) -> Tables:
-    """Shapes keep their names, so they still match. Masks can hide the form of a secret, so examples decide."""
-    example, pattern = pl.col("example"), pl.col("pattern")
-    # The cut may have gone through a secret and left a part that no rule knows.
-    cut = example.str.len_chars() == EXAMPLE_CHARS
-    shapes = tables.shapes.with_columns(pl.when(cut).then(example.str.replace(r"\S*$", CUT)).otherwise(example))
-    clean = _redact_all(shapes["example"])
-    patterns = pl.when(example != clean).then(masks.mask(clean)).otherwise(_redact_all(shapes["pattern"]))
-    shapes = shapes.with_columns(example=clean, pattern=patterns, secret=example != clean)
-    shapes = shapes.with_columns(pattern.sort_by("secret", maintain_order=True).last().over("shape")).drop("secret")
-    starts = tables.starts.with_columns(start=_redact_all(tables.starts["start"]))
-    return replace(tables, shapes=shapes, starts=starts)
-
-
-def _redact_all(texts: pl.Series) -> pl.Series:
-    distinct = texts.unique()
-    return texts.replace(distinct, pl.Series([redact(text) for text in distinct], dtype=pl.String))

@@ -7,6 +7,7 @@ import polars as pl
 
 from logwitness.analysis.scan.pages import PAGE_BYTES, Pages, paginate
 from logwitness.analysis.scan.profile import Profile, profile
+from logwitness.analysis.scan.selection import Selection
 from logwitness.analysis.scan.shaping import shape_records
 from logwitness.sources.reading import Block, parse
 
@@ -16,7 +17,7 @@ class Job:
     """A batch, and what to make of it."""
 
     blocks: Sequence[Block]
-    wanted: pl.Expr
+    window: Selection
     keep_records: bool = False
     page_bytes: int = PAGE_BYTES
 
@@ -33,6 +34,6 @@ class Summary:
 def summarise(job: Job) -> Summary:
     """Parse and profile a batch."""
     records = shape_records(parse(job.blocks))
-    pages = paginate(job.blocks, records, job.wanted, job.page_bytes)
-    records = records.filter(job.wanted)
+    pages = paginate(job.blocks, records, job.window.of_scan(), job.page_bytes)
+    records = records.filter(job.window.of_scan())
     return Summary(profile(records), pages, records.drop("block") if job.keep_records else None)

@@ -185,13 +185,13 @@ def scan(specs: Sequence[str], options: ScanOptions | None = None, progress: Pro
     """Read the logs that `specs` name."""
     options = options or ScanOptions()
     limits = options.limits
-    wanted = Selection(since=options.since, until=options.until).of_times().fill_null(True)
+    window = Selection(since=options.since, until=options.until)
     with ExitStack() as resources:
         found = resources.enter_context(discover(specs))
         sources, problems = recognise(found.files, options.read), list(found.problems)
         merger, pages, kept = None, [], []
         label, done, total = f"Reading {', '.join(specs)}", 0, sum(file.size for file in found.files)
-        for summary in _run(_jobs(sources, problems, wanted, options), options):
+        for summary in _run(_jobs(sources, problems, window, options), options):
             if merger is None:
                 merger = Merger(summary.profile, limits.shapes, limits.timeline_rows)
             else:
@@ -203,7 +203,7 @@ def scan(specs: Sequence[str], options: ScanOptions | None = None, progress: Pro
                 progress(label, done, max(total, done + 1))
         assert merger is not None
         tables = finish(merger.result())
-        in_files = InFiles({source.file.path: source for source in sources}, join_pages(pages), wanted)
+        in_files = InFiles({source.file.path: source for source in sources}, join_pages(pages), window)
         if progress:
             progress(label, done, done)
         store = InMemory(pl.concat(kept)) if kept else in_files
@@ -223,15 +223,15 @@ def align(baseline: LogSet, incident: LogSet) -> None:
     baseline.tables, incident.tables = ours.folded_like(theirs), theirs.folded_like(ours)
 
 
-def _jobs(sources: list[Source], problems: list[Problem], wanted: pl.Expr, options: ScanOptions) -> Iterator[Job]:
+def _jobs(sources: list[Source], problems: list[Problem], window: Selection, options: ScanOptions) -> Iterator[Job]:
     """At least one job. A compressed file's size is known only as it is read, so keeping may stop part of the way."""
     limits, read = options.limits, 0
     keep = options.keep_records and sum(source.file.size for source in sources) <= limits.kept_bytes
     for blocks in batches(sources, problems, limits.batch_bytes):
         read += sum(len(block.data) for block in blocks)
-        yield Job(blocks, wanted, keep and read <= limits.kept_bytes, limits.page_bytes)
+        yield Job(blocks, window, keep and read <= limits.kept_bytes, limits.page_bytes)
     if not read:
-        yield Job([], wanted)
+        yield Job([], window)
 
 
 def _run(jobs: Iterator[Job], options: ScanOptions) -> Iterator[Summary]:

@@ -49,6 +49,10 @@ class Selection:
         since = pl.col(last) >= naive_utc(self.since) if self.since else _always()
         return since & (pl.col(first) <= naive_utc(self.until) if self.until else _always())
 
+    def of_scan(self) -> pl.Expr:
+        """The window as a scan applies it: a record with no time might be inside, so it is kept."""
+        return self.of_times().fill_null(True)
+
     def text_pattern(self) -> str:
         """`contains` as a regular expression."""
         return "(?i)" + "|".join(map(pl.escape_regex, self.contains))

@@ -64,7 +64,7 @@ class InFiles:
 
     sources: Mapping[str, Source]
     pages: Pages
-    wanted: pl.Expr
+    window: Selection
 
     def first(self, tables: Tables, selection: Selection, limit: int) -> pl.DataFrame:
         found = no_records(tables)
@@ -86,7 +86,9 @@ class InFiles:
         self, pages: pl.DataFrame, tables: Tables, selection: Selection, places: pl.DataFrame | None = None
     ) -> Iterator[pl.DataFrame]:
         def select(blocks: list[Block]) -> pl.DataFrame:
-            records = selection.with_text(parse(blocks).drop("block").filter(self.wanted & selection.of_times()))
+            records = selection.with_text(
+                parse(blocks).drop("block").filter(self.window.of_scan() & selection.of_times())
+            )
             if places is not None:
                 records = records.join(places, on=["file", "line"], how="semi")
             records = selection.of(tables.name(shape_records(records)))
