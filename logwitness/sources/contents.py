@@ -1,6 +1,7 @@
 """What a file holds, going by its first bytes: text, an archive of more files, or something that is not a log."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ _CONTROL = bytes(set(range(32)) - set(b"\a\b\t\n\v\f\r\x1b"))
 _BINARY_SHARE = 0.04
 # A crash leaves NULs in whole disk sectors or their ends; the padding in binary records is mostly shorter.
 _NUL_RUN = b"\0" * 16
+_JSON_DOCUMENT = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*\n\s+"|\[\{"[^\n]*\}, ?\{"[^\n]*\n?\Z')
 _NOT_LOGS = {
     (b"LPKSHHRH",): "a binary journal; export it with: journalctl --file FILE -o json",
     (b"\xff\xfe", b"\xfe\xff"): "UTF-16 text; convert it with: iconv -f UTF-16 -t UTF-8",
@@ -45,6 +47,8 @@ def _examine(file: LogFile, spool: Spool, only: str | None, allowance: Allowance
         return
     if not is_archive(head):
         reason = _why_not_text(head)
+        if file.stream.lower().endswith((".json", "stdin")) and _JSON_DOCUMENT.match(head):
+            reason = "one JSON document, not one object a line; convert it with: jq -c '.[]' (or, for objects, jq -c .)"
         yield Problem(file.path, reason) if reason else file
     elif depth == limits.ARCHIVE_DEPTH:
         yield Problem(file.path, f"archives nested over {limits.ARCHIVE_DEPTH} deep, the limit; unpack it yourself")

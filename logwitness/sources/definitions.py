@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -12,11 +12,13 @@ import tomli
 
 from logwitness.errors import InputError
 from logwitness.sources.logfile import describe
+from logwitness.sources.stamps import read_stamps
+from logwitness.sources.values import LEVELS, SECONDS_IN
 
 Body = Literal["text", "json-string", "json", "logfmt"]
 
 # Most specific first: a line belongs to the first format that matches it.
-_BUILT_IN = ("openstack", "linux", "containers", "structured", "servers", "applications", "general")
+_BUILT_IN = ("openstack", "structured", "linux", "containers", "servers", "applications", "general")
 
 # Shorthands that a pattern may use as %{NAME}.
 _PIECES = {
@@ -26,6 +28,13 @@ _PIECES = {
     "ZONE_NAME": r"(?:[ECMP][SD]T|[CEW]ES?T|BST|MSK|IST|JST|KST|SGT|HKT|AE[SD]T|NZ[SD]T|BRT)",
     "MONTH": r"(?i:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)",
     "DAY": r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)",
+    "BRACKETS": r"\[(?:[^\[\]]|\[[^\]]*\])*\]",
+    # Any date with a time of day that stamps.py can read, and a time of day alone.
+    "STAMP": r"(?:\w{3}\x20\w{3}\x20+\d\d?\x20\d\d:\d\d:\d\d\x20\d{4}"
+    r"|(?:(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d{8}|\d\d?[-/.]\d\d?(?:[-/.]\d{2,4})?,?)(?:[T_-]|\x20+|\x20-\x20)"
+    r"|(?:\w{3},?\x20)?(?:\d\d?[\x20/-][A-Z]\w\w[\x20/-]\d{4}|[A-Z]\w\w\x20+\d\d?(?:,?\x20\d{4})?)[\x20:]+)?"
+    r"\d\d?:\d\d?:\d\d?(?:[.,:]\d+)?(?:\x20[AP]M)?"
+    r"|\d{4}-\d\d-\d\d[-_]\d\d\.\d\d\.\d\d(?:\.\d+)?)",
     "LEVEL": r"(?:TRACE|DEBUG|INFO|NOTICE|WARNING|WARN|ERROR|ERR|SEVERE|CRITICAL|CRIT|FATAL|PANIC|ALERT|EMERG"
     r"|FINEST|FINER|FINE|DBG|INF|WRN|FTL|ERRO|DEBU|FATA|INFORMATION)",
 }
@@ -47,7 +56,10 @@ class Format:
     follows: str | None = None
     same: tuple[str, ...] = ()
     general: bool = False
+    clue: str = ""
     example: str | None = None
+    own: bool = False
+    """It is from a user's file. This is the one field that is not a key."""
 
     @cached_property
     def regex(self) -> str:
@@ -62,7 +74,7 @@ class Format:
 def expand(pattern: str) -> str:
     """Fill in shorthands, and make \\d and \\w ASCII: their Unicode forms take ten times as long to compile."""
     filled = re.sub(r"%\{(\w+)\}", lambda piece: _PIECES.get(piece[1], piece[0]), pattern)
-    ascii_forms = {r"\d": "[0-9]", r"\w": "[0-9A-Za-z_]", r"\S": r"[^ \t]", r"\b": r"(?-u:\b)"}
+    ascii_forms = {r"\d": "[0-9]", r"\w": "[0-9A-Za-z_]", r"\S": r"[^\x20\t]", r"\b": r"(?-u:\b)"}
     return re.sub(r"\\.", lambda escape: ascii_forms.get(escape[0], escape[0]), filled)
 
 
@@ -94,7 +106,7 @@ def _read(path: Path) -> list[Format]:
 
 
 def _from_table(table: dict[str, Any], where: str) -> Format:
-    keys = [key.name for key in fields(Format)]
+    keys = [key.name for key in fields(Format) if key.name != "own"]
     if missing := [key for key in ("name", "pattern") if key not in table]:
         raise InputError(f"{where} has no {missing[0]}")
     values: dict[str, Any] = {}
@@ -117,8 +129,6 @@ def _from_table(table: dict[str, Any], where: str) -> Format:
 
 
 def _checked(format_: Format, path: str | Path) -> Format:
-    from logwitness.sources.values import LEVELS, SECONDS_IN
-
     where = f"{path}: format {format_.name!r}"
     choices = [("body", format_.body, get_args(Body)), ("duration_unit", format_.duration_unit, tuple(SECONDS_IN))]
     choices += [("a level", level, LEVELS) for _, level in format_.levels]
@@ -135,4 +145,8 @@ def _checked(format_: Format, path: str | Path) -> Format:
         raise InputError(f"{where}: bad pattern: {cause[1] if cause else str(error).splitlines()[0]}") from error
     if format_.example is not None and not matches:
         raise InputError(f"{where}: the pattern does not match its example")
-    return format_
+    if format_.example is not None and "time" in format_.groups:
+        written = probe.str.extract_groups(format_.regex).struct.field("time")
+        if read_stamps(written, format_.time_format, day_first=False)["stamp"].null_count() > written.null_count():
+            raise InputError(f"{where}: the example's time, {written.item()!r}, does not fit time_format")
+    return replace(format_, own=True)

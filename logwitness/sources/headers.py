@@ -10,9 +10,13 @@ from logwitness.sources.definitions import Format, expand
 from logwitness.sources.fields import read_fields
 from logwitness.sources.pairs import json_pairs, logfmt_pairs, unquote
 from logwitness.sources.stamps import TIME, read_stamps, zone_minutes
+from logwitness.sources.tables import Table, read_rows
 
 # A kubectl prefix around a time stamp around an application's header is the deepest seen in practice.
 _WRAPPER_DEPTH = 3
+
+# Polars keeps only 32 regexes compiled. With fewer lines than this, looking for a clue is quicker than compiling one.
+_FEW_LINES = 2000
 
 HEADER = pl.Schema(
     {
@@ -26,6 +30,7 @@ HEADER = pl.Schema(
         "partial": pl.Boolean,  # The container runtime split the line, and the rest comes next.
         "stamp": TIME,
         "offset": pl.Int16,
+        "implied": pl.Int16,  # The offset of a wrapper's stamp, as shown by a stamp with a zone inside it.
         "uptime": pl.Float64,
         "level": values.LEVEL,
         "service": pl.String,
@@ -47,18 +52,24 @@ class Dialect:
     formats: tuple[Format, ...]
     """In the order to try them."""
     day_first: bool = False
-    columns: tuple[str, ...] = ()
-    """The header row, if the file is a table."""
-    separator: str = ","
+    table: Table | None = None
 
 
 def read_headers(text: pl.Series, dialect: Dialect) -> pl.DataFrame:
     """One row of HEADER for each line, in order."""
-    lines = _peel(text.to_frame("text").with_row_index("row"), dialect.formats, dialect)
+    numbered = text.to_frame("text").with_row_index("row")
+    if dialect.table:
+        lines = conform(read_rows(numbered, dialect.table, dialect.day_first))
+    else:
+        lines = _peel(numbered, dialect.formats, dialect)
     for _ in range(_WRAPPER_DEPTH):
         if not lines["wraps"].any():
             break
         lines = _unwrap(_join_partials(lines), dialect)
+    if 0 < lines["lane"].null_count() < lines.height:
+        # journalctl prints the later lines of a message with no header: they are from the writer before them.
+        bare = pl.col("format").is_null()
+        lines = lines.with_columns(lane=pl.when(~bare).then(pl.col("lane").fill_null("")).forward_fill())
     return lines
 
 
@@ -74,13 +85,18 @@ def conform(frame: pl.DataFrame) -> pl.DataFrame:
 def _peel(lines: pl.DataFrame, formats: Sequence[Format], dialect: Dialect) -> pl.DataFrame:
     """Give each line to the first format that matches it. A format's regex is compiled only if lines are left."""
     parts: list[pl.DataFrame] = []
+    joined: str | None = None
     for format_ in formats:
         if lines.is_empty():
             break
+        if format_.clue and lines.height < _FEW_LINES:
+            joined = joined or "\n" + lines["text"].str.join("\n").item()
+            if format_.clue not in joined:
+                continue
         matches = lines["text"].str.contains(format_.regex)
         if matches.any():
             parts.append(conform(_extract(lines.filter(matches), format_, dialect)))
-            lines = lines.filter(~matches)
+            lines, joined = lines.filter(~matches), None
     if not parts or not lines.is_empty():
         parts.append(conform(lines))
     return parts[0] if len(parts) == 1 else pl.concat(parts).sort("row")
@@ -114,7 +130,8 @@ def _extract(lines: pl.DataFrame, format_: Format, dialect: Dialect) -> pl.DataF
         pairs = (json_pairs if format_.body == "json" else logfmt_pairs)(frame["text"])
         fields = read_fields(pairs, frame.height, dialect.day_first)
         if format_.wraps:
-            fields = fields.with_columns(text=pl.coalesce("message", "text"))
+            lane = pl.concat_str("host", "service", separator=" ", ignore_nulls=True)
+            fields = fields.with_columns(text=pl.coalesce("message", "text"), lane=lane)
         known = [pl.coalesce(frame[name], name).alias(name) for name in frame.columns if name in _FROM_HEADER]
         fields = fields.with_columns(column for column in known if column.meta.output_name() in fields.columns)
         frame = frame.with_columns(fields.drop("message"))
@@ -184,11 +201,22 @@ def _unwrap(lines: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
         *(pl.coalesce(name, "_" + name) for name in ("stamp", "uptime", "service", "host")),
         *(pl.coalesce("_" + name, name).alias(name) for name in ("level", "logger", "status", "duration", "stack")),
         offset=pl.when(timed).then("offset").otherwise("_offset"),
+        implied=pl.when(pl.col("offset").is_null()).then(_implied_offset()),
         follows=pl.col("follows") | pl.col("_follows"),
         lane=pl.when(pl.col("_lane").is_null()).then("lane").otherwise(pl.col("lane").fill_null("") + pl.col("_lane")),
     )
     merged = merged.select(HEADER.names())
     return merged if merged.height == lines.height else pl.concat([merged, lines.filter(~pl.col("wraps"))]).sort("row")
+
+
+def _implied_offset() -> pl.Expr:
+    """Two stamps on one line are a moment apart, so a gap of whole quarter hours is the wrapper's zone."""
+    inner = pl.col("_stamp") - pl.duration(minutes=pl.col("_offset"))
+    day = 24 * 60
+    clock = [stamp.dt.time().cast(pl.Int64) / 60e9 for stamp in (pl.col("stamp"), inner)]
+    minutes = (clock[0] - clock[1] + day * 11 / 24) % day - day * 11 / 24
+    quarters = (minutes / 15).round() * 15
+    return pl.when((minutes - quarters).abs() < 1).then(quarters.cast(pl.Int16))
 
 
 def uncoloured(text: pl.Series) -> pl.Series:

@@ -43,6 +43,8 @@ def service_of(path: str) -> str:
         return container[container.lastgroup or 0]
     name = _EXTENSION.sub("", stream.name).partition("@")[0].lower() or stream.name
     folder = stream.parent.name.lower()
+    if stream.name.endswith("-json.log"):  # Docker's log driver, under a container's id or a name given to the copy.
+        return re.sub(r"^([0-9a-f]{12})[0-9a-f]{52}$", r"\1", name.removesuffix("-json"))
     if _PROJECT.fullmatch(folder) and not _PROJECT.match(name):
         return f"{folder}-{name}"
     if _PART.fullmatch(name) and not _NO_SERVICE.fullmatch(folder):

@@ -34,7 +34,13 @@ def json_pairs(text: pl.Series) -> pl.DataFrame:
         ]
         tokens = tokens.with_columns(key=pl.concat_str([*parents, "key"], separator=".", ignore_nulls=True))
     pairs = tokens.filter(~opens & (pl.col("value") != "") & (pl.col("value") != "null"))
-    return pairs.select("index", "key", value=unquote(pairs["value"]))
+    value = unquote(pairs["value"])
+    # The journal writes a message that holds a control code, such as a colour, as a list of bytes.
+    listed = ((pairs["key"] == "MESSAGE") & pairs["value"].str.starts_with("[")).arg_true()
+    if not listed.is_empty():
+        numbers = value.gather(listed).str.extract_all("[0-9]+").cast(pl.List(pl.UInt8), strict=False).list.drop_nulls()
+        value = value.scatter(listed, [bytes(codes).decode(errors="replace") for codes in numbers.to_list()])
+    return pairs.select("index", "key", value=value)
 
 
 def logfmt_pairs(text: pl.Series) -> pl.DataFrame:

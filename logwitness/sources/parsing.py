@@ -1,7 +1,9 @@
 """Blocks of bytes in, one row for each record out. Nothing here loops over lines."""
 
+import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -59,7 +61,7 @@ class Block:
     first_line: int
     data: bytes
 
-    @property
+    @cached_property
     def lines(self) -> int:
         return self.data.count(b"\n") + (self.data[-1:] not in (b"\n", b""))
 
@@ -102,19 +104,31 @@ def read_records(blocks: Sequence[Block]) -> pl.DataFrame | None:
 
 
 def _read_alike(blocks: Sequence[Block], indexes: list[int], dialect: Dialect) -> pl.DataFrame:
-    lines = pl.concat([_split(blocks[index], index) for index in indexes], rechunk=True)
-    text = uncoloured(lines["raw"])
-    return gather(read_headers(text, dialect).hstack(lines))
+    counts = [blocks[index].lines for index in indexes]
+    raw = _split([blocks[index] for index in indexes])
+    places = pl.DataFrame(
+        {"block": indexes, "line": [blocks[index].first_line for index in indexes], "count": counts},
+        schema_overrides={"block": pl.UInt32},
+    )
+    lines = places.select("block", line=pl.int_ranges("line", pl.col("line") + pl.col("count"))).explode("line")
+    return gather(read_headers(uncoloured(raw), dialect).hstack(lines.with_columns(raw=raw)))
 
 
-def _split(block: Block, index: int) -> pl.DataFrame:
-    data = block.data.replace(b"\0", b"") if b"\0" in block.data else block.data
-    text = data.decode("utf-8-sig" if block.offset == 0 else "utf-8", errors="replace")
-    raw = pl.Series("raw", [text.removesuffix("\n")]).str.split("\n").explode()
+def _split(blocks: Sequence[Block]) -> pl.Series:
+    # The empty line in front keeps Polars from taking the first bytes for a compressed file's.
+    pieces = [b"\n"]
+    for block in blocks:
+        pieces.append(block.data.removeprefix(codecs.BOM_UTF8) if block.offset == 0 else block.data)
+        if not block.data.endswith(b"\n"):
+            pieces.append(b"\n")
+    data = b"".join(pieces)
+    if b"\0" in data:
+        data = data.replace(b"\0", b"")
+    if not data.isascii():
+        data = data.decode(errors="replace").encode()
+    raw = pl.read_lines(data, name="raw").to_series()[1:].rechunk()
     if b"\r" in data:
         raw = raw.str.strip_chars_end("\r")
-    if len(data) > limits.LINE_BYTES:
-        raw = raw.str.head(limits.LINE_BYTES) if (raw.str.len_bytes() > limits.LINE_BYTES).any() else raw
-    return raw.to_frame().with_columns(
-        block=pl.lit(index, pl.UInt32), line=pl.int_range(block.first_line, block.first_line + len(raw))
-    )
+    if len(data) > limits.LINE_BYTES and (raw.str.len_bytes() > limits.LINE_BYTES).any():
+        raw = raw.str.head(limits.LINE_BYTES)
+    return raw

@@ -1,48 +1,161 @@
-"""Work out how to read each file from a sample of it."""
+"""Work out how to read each file of a log set: its format and its clock."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
+from zoneinfo import available_timezones
 
-import polars as pl
-
+from logwitness.errors import InputError
 from logwitness.sources.clocks import Clock
-from logwitness.sources.definitions import load_formats
-from logwitness.sources.headers import Dialect, read_headers, uncoloured
-from logwitness.sources.logfile import LogFile, open_bytes
-from logwitness.sources.parsing import Source
+from logwitness.sources.definitions import Format, load_formats
+from logwitness.sources.headers import Dialect
+from logwitness.sources.logfile import LogFile
+from logwitness.sources.parsing import Block, Source
+from logwitness.sources.samples import Sample, Sighting, sight, take_sample
+from logwitness.sources.tables import find_table
+from logwitness.sources.timeline import Span, Stream, choose_offsets, latest_for, with_year, zone_name
+from logwitness.sources.uptime import find_boot
+
+_EPOCH = datetime(1970, 1, 1)
+# File dates outside these years are the defaults and mistakes of archivers.
+_FILE_DATES = (0.0, 7e9)
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user can say about the logs that they do not say themselves."""
+    """What a user can say about logs that they do not say themselves."""
 
     timezone: str | None = None
+    """The zone of stamps that have none: a name such as Europe/Berlin, or an offset such as +02:00."""
     now: datetime | None = None
+    """When the logs were collected, in UTC. It stands in for the files' dates in choosing a missing year."""
     definitions: tuple[str | Path, ...] = ()
+    """TOML files with formats of the user's own."""
 
 
 def recognise(files: Sequence[LogFile], options: ReadOptions | None = None) -> list[Source]:
+    """A Source for each file, in order. Give all the files of one log set at once: they date one another."""
     options = options or ReadOptions()
-    dialect = Dialect(load_formats(options.definitions))
-    heads = []
-    for file in files:
-        with open_bytes(file) as stream:
-            heads.append(stream.read1(4096).decode(errors="replace"))
-    lines = (
-        pl.DataFrame({"raw": heads}, {"raw": pl.String})
-        .with_row_index("file")
-        .with_columns(pl.col("raw").str.split("\n"))
-        .explode("raw")
+    formats = load_formats(options.definitions)
+    given = _given_clock(options.timezone) if options.timezone else None
+    samples = [take_sample(file) for file in files]
+    sources = [_first_guess(file, sample, formats, options) for file, sample in zip(files, samples, strict=True)]
+    seen = sight([Block(source, 0, 1, s.head + s.tail) for source, s in zip(sources, samples, strict=True)])
+    _settle_day_order(sources, samples, seen)
+    dated = sorted({sighting.last for sighting in seen if sighting.last and not sighting.yearless})
+    orders = {name: _tried_first(name, formats) for name in {sighting.format for sighting in seen}}
+    sources = [
+        _with_year(
+            replace(source, format=s.format, dialect=replace(source.dialect, formats=orders[s.format])), s, dated
+        )
+        for source, s in zip(sources, seen, strict=True)
+    ]
+    sources = _with_zones(sources, seen, given)
+    system_logs = [source for source in sources if source.format.startswith(("syslog", "journal"))]
+    return [_with_boot(source, s, system_logs) for source, s in zip(sources, seen, strict=True)]
+
+
+def _first_guess(file: LogFile, sample: Sample, formats: tuple[Format, ...], options: ReadOptions) -> Source:
+    modified = _EPOCH + timedelta(seconds=min(max(file.modified, _FILE_DATES[0]), _FILE_DATES[1]))
+    collected = options.now.replace(tzinfo=None) if options.now else modified
+    return Source(file, "text", (), Dialect(formats, table=find_table(sample.first_lines)), Clock(collected))
+
+
+def _tried_first(name: str, formats: tuple[Format, ...]) -> tuple[Format, ...]:
+    """The file's own format moves up, for speed; but not past a user's, and not if it would take others' lines."""
+    return tuple(sorted(formats, key=lambda format_: (not format_.own, format_.name != name or format_.general)))
+
+
+def _noted(source: Source, assumption: str, clock: Clock | None = None) -> Source:
+    return replace(source, assumptions=(*source.assumptions, assumption), clock=clock or source.clock)
+
+
+def _settle_day_order(sources: list[Source], samples: list[Sample], seen: list[Sighting]) -> None:
+    """Decide, in place, whether each file's dates such as 03/04/2025 have the day or the month first."""
+    open_formats = {"CSV", "JSON lines", "logfmt"} | {
+        f.name for s in sources[:1] for f in s.dialect.formats if f.general
+    }
+    dates = {i: found for i, s in enumerate(seen) if s.format in open_formats and (found := samples[i].two_way_dates)}
+    others = {(s.last.day, s.last.month) for i, s in enumerate(seen) if s.last and i not in dates}
+    for index, found in dates.items():
+        source = sources[index]
+        day_first = any(first > 12 for first, _, _ in found)
+        if not day_first and any(first != second for first, second, _ in found) and all(d[1] <= 12 for d in found):
+            day_first = any(date[:2] in others for date in found)
+            backed = day_first or any((second, first) in others for first, second, _ in found)
+            first, second, year = found[0]
+            source = _noted(
+                source,
+                f"dates such as {first:02}/{second:02}/{year} are ambiguous: read with the "
+                f"{'day' if day_first else 'month'} first{', as the other files suggest' if backed else ''}",
+            )
+        sources[index] = replace(source, dialect=replace(source.dialect, day_first=day_first))
+        if day_first:
+            seen[index] = sight([Block(sources[index], 0, 1, samples[index].head + samples[index].tail)])[0]
+
+
+def _with_year(source: Source, seen: Sighting, dated: list[datetime]) -> Source:
+    if seen.last is None or not seen.yearless:
+        # A stray line without a year, among lines that have one, is from about the same time.
+        known = seen.last or (dated[-1] if dated else source.clock.latest)
+        return replace(source, clock=Clock(known + timedelta(days=31)))
+    latest, origin = latest_for(seen.last, source.clock.latest, dated)
+    year = with_year(seen.last, latest).year
+    return _noted(source, f"times have no year: the last is read as in {year}, going by {origin}", Clock(latest))
+
+
+def _with_zones(sources: list[Source], seen: list[Sighting], given: tuple[int, str | None] | None) -> list[Source]:
+    members: dict[str, list[int]] = defaultdict(list)
+    for index, sighting in enumerate(seen):
+        if sighting.last:
+            members[sources[index].file.stream].append(index)
+    streams = [_stream(name, [(sources[i], seen[i]) for i in indexes]) for name, indexes in members.items()]
+    shown = {stream.name: stream.offset for stream in streams}
+    chosen = {} if given else choose_offsets(streams)
+    placed = []
+    for source, sighting in zip(sources, seen, strict=True):
+        name = source.file.stream
+        if given:
+            clock = replace(source.clock, offset=given[0], zone=given[1])
+            note = f"times have no zone: read as {given[1] or zone_name(given[0])}, as given"
+        elif name in chosen:
+            clock, note = replace(source.clock, offset=chosen[name][0]), chosen[name][1]
+        else:
+            clock = replace(source.clock, offset=shown.get(name) or 0)
+            note = f"times have no zone: read as {zone_name(clock.offset)}, as other stamps in this log show"
+        placed.append(_noted(source, note, clock) if sighting.zoneless else replace(source, clock=clock))
+    return placed
+
+
+def _stream(name: str, files: list[tuple[Source, Sighting]]) -> Stream:
+    stamps = [with_year(end, source.clock.latest) for source, s in files for end in (s.first, s.last) if end]
+    offset = next((sighting.offset for _, sighting in files if sighting.offset is not None), None)
+    size = sum(source.file.size for source, _ in files)
+    return Stream(name, files[0][0].format, size, Span(min(stamps), max(stamps)), offset)
+
+
+def _with_boot(source: Source, seen: Sighting, system_logs: list[Source]) -> Source:
+    if not seen.uptime:
+        return source
+    if boot := find_boot(source, system_logs):
+        note = f"times are seconds since boot: boot is taken as {boot[0]:%Y-%m-%d %H:%M:%S} UTC, from {boot[1]}"
+        return _noted(source, note, replace(source.clock, boot=boot[0]))
+    return _noted(
+        source, "times are seconds since boot, and no line shows when that was: dmesg -T prints the time of day"
     )
-    found = read_headers(uncoloured(lines["raw"]), dialect).hstack(lines)
-    names = dict(found.drop_nulls("format").group_by("file").agg(pl.col("format").mode().min()).iter_rows())
-    last = found["stamp"].max()
-    sources = []
-    for index, file in enumerate(files):
-        latest = datetime.fromtimestamp(file.modified, UTC).replace(tzinfo=None) + timedelta(days=2)
-        if isinstance(last, datetime) and last.year > 1970:
-            latest = last + timedelta(days=180)
-        sources.append(Source(file, names.get(index, "text"), (), replace(dialect), Clock(latest)))
-    return sources
+
+
+def _given_clock(timezone: str) -> tuple[int, str | None]:
+    """A fixed offset in minutes, or the name of a zone."""
+    text = timezone.strip()
+    if text.upper() in ("UTC", "GMT", "Z"):
+        return 0, None
+    if fixed := re.fullmatch(r"(?i:UTC|GMT)? ?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", text):
+        return int(fixed[1] + "1") * (int(fixed[2]) * 60 + int(fixed[3] or 0)), None
+    names = {name.lower(): name for name in available_timezones() - {"localtime", "Factory"}}
+    if name := names.get(text.lower().replace(" ", "_")):
+        return 0, name
+    raise InputError(f"unknown time zone {timezone!r}: give a name such as Europe/Berlin, or an offset such as +02:00")

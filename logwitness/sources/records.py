@@ -3,13 +3,16 @@
 import polars as pl
 
 from logwitness.sources import traces
-from logwitness.sources.values import LEVEL
+from logwitness.sources.values import LEVEL, level
 
 # Enough for the exceptions of a long chain and the frames next to them. The middle is dropped.
 DETAIL_CHARACTERS = 4000
 
 # Past this, lines make a new record. A runaway dump must not hide the rest of a file or outgrow a block.
 RECORD_LINES = 2000
+
+# Without a level in its header, a message may open with one, as those of sshd, git and compilers do.
+_SAYS_LEVEL = r"^(?i-u:(fatal|critical|error|warning|warn))(?::|\[| -)"
 
 # oslo.log puts the instance's id in front of every line of a traceback.
 _INSTANCE = r"^\[instance: [0-9a-f-]{36}\] ?"
@@ -28,6 +31,10 @@ def gather(lines: pl.DataFrame) -> pl.DataFrame:
     )
     lines = _mark_starts(lines).with_columns(record=pl.col("starts").cum_sum() - 1)
     records = _with_details(lines.filter("starts"), lines.filter(~pl.col("starts")))
+    if records["level"].has_nulls():
+        records = records.with_columns(
+            level=pl.col("level").fill_null(level(pl.col("message").str.extract(_SAYS_LEVEL)))
+        )
     records = records.filter((pl.col("message") != "") | pl.col("headed") | pl.col("detail").is_not_null())
     return records.sort("row") if laned else records
 
@@ -63,9 +70,12 @@ def _joins(lines: pl.DataFrame) -> pl.Series:
     frame = text.str.contains(traces.FRAME)
     node_opens = text.str.contains(traces.NODE_OPENS) & after(text.str.contains(r"^ *\^+$"), 2)
     in_python = pl.when(~indented & ~blank).then(python_opens).forward_fill().shift(1).fill_null(False)
+    part_of_trace = headed | python_opens | exception | text.str.contains(traces.GOES_ON + "|" + traces.UNCAUGHT)
+    in_trace = pl.when(~indented & ~blank).then(part_of_trace | node_opens).forward_fill().fill_null(False)
     # A logger that was given an exception prints it under its own line.
     announced = before(headed & ((pl.col("level") >= "warning").fill_null(False) | text.str.ends_with(":")))
     java = after(text.str.starts_with("\tat ")) & before(headed & pl.col("status").is_null())
+    go_call = after(text.str.contains(traces.GO_FRAME_FILE))
     multiline = pl.when(headed | pl.col("first")).then("multiline").forward_fill()
     joins = (
         pl.when(headed | pl.col("follows"))
@@ -77,13 +87,11 @@ def _joins(lines: pl.DataFrame) -> pl.Series:
         .when(blank | frame | multiline | text.str.contains(traces.GOES_ON) | (in_python & before(indented)))
         .then(True)
         .when(indented)
-        # A wrapper gave the line a time of its own, and the kernel and systemd indent lines that stand alone.
-        .then(pl.col("format").is_null() | (pl.col("service") != "kernel").fill_null(True))
+        # Inside a wrapper, sudo and build tools indent lines that stand alone.
+        .then(pl.col("format").is_null() | in_trace)
         .when(exception)
         .then(java | (announced & after(frame | ~headed)) | before(text.str.contains(r"^ *\^+$")))
-        .otherwise(
-            after(text.str.contains(traces.GO_FRAME_FILE)) | before(node_opens) | (after(frame) & before(exception))
-        )
+        .otherwise(go_call | before(node_opens) | (after(frame) & before(exception)))
     )
     return lines.select(joins).to_series()
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 
 import polars as pl
 
@@ -9,6 +10,7 @@ TIME = pl.Datetime("us")
 
 # A stamp without a year is held in this one, a leap year that no log is from, until its file's clock is applied.
 NO_YEAR = 1904
+_FAR_FUTURE = datetime(2300, 1, 1)
 
 # Where an abbreviation has several meanings (CST, IST), it is left out and the zone counts as not given.
 _ZONE_MINUTES = {
@@ -17,16 +19,22 @@ _ZONE_MINUTES = {
     **{"JST": 540, "KST": 540, "AEST": 600, "AEDT": 660, "NZST": 720, "NZDT": 780, "BRT": -180},
     **{"EST": -300, "EDT": -240, "CDT": -300, "MST": -420, "MDT": -360, "PST": -480, "PDT": -420},
 }
-_ZONE_AT_END = (
-    r"^(.*?[0-9]:[0-9][0-9](?:[.,][0-9]+)?(?: ?[AaPp][Mm])?) ?(Z|z|[+-][0-9:]{2,5}|[A-Z]{3,4})?(?: [A-Z]{3,4})?$"
-)
+_ZONE_AT_END = r"^(.*?:[0-9][0-9](?:[.,][0-9]+)?(?: ?[AaPp][Mm])?) ?(Z|z|[+-][0-9:]{2,5}|[A-Z]{3,4})?(?: [A-Z]{3,4})?$"
 
+_UTC = pl.lit(0, pl.Int16)
 _ISO = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
-_CLOCKS = ("%H:%M:%S%.f", "%I:%M:%S%.f %p", "%H:%M", "%I:%M %p")
-_DATES = ("%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%b %d %Y", "%b %d. %Y", "%b %d. %Y @", "%b %d")
-_OTHERS = ("%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M", "%d/%b/%Y:%H:%M:%S%.f", "%a %b %d %H:%M:%S%.f %Y", "%Y%m%dT%H:%M:%S")
-# 03/04/2025 is read day first or month first, as the file's other dates allow.
-EITHER_WAY = r"^[0-9][0-9]?[/-][0-9][0-9]?[/-](?:[0-9]{4}|[0-9]{2}),? "
+# Other spellings are first brought to one: fields apart by single spaces, no weekday, and seconds always there.
+_RESPELLINGS = (
+    (r"^(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? ", ""),
+    (r"^([0-9]{4})([0-9]{2})([0-9]{2})[T _-]", "$1 $2 $3 "),
+    (r"([ T_-][0-9]+:[0-9]+:[0-9]+)[:.,]([0-9]+)", "$1~$2"),
+    (r"([0-9]{2}\.[0-9]{2}\.[0-9]{2})\.([0-9]{3,})$", "$1~$2"),
+    (r"([ T][0-9]+:[0-9]+)((?: ?[AaPp][Mm])?)$", "$1:00$2"),
+    (r"([0-9])T", "$1 "),
+    (r"[ ,./:@_-]+", " "),
+    ("~", "."),
+)
+_CLOCKS = ("%H %M %S%.f", "%I %M %S%.f %p")
 
 
 def read_stamps(text: pl.Series, layouts: Sequence[str], day_first: bool) -> pl.DataFrame:
@@ -34,7 +42,7 @@ def read_stamps(text: pl.Series, layouts: Sequence[str], day_first: bool) -> pl.
     if not layouts:
         return _any_spelling(text, day_first)
     if layouts[0] == "epoch":
-        return text.to_frame("text").select(stamp=_epoch(pl.col("text")), offset=pl.lit(0, pl.Int16))
+        return text.to_frame("text").select(stamp=_epoch(pl.col("text")), offset=_UTC)
     zoned = any("z" in re.findall(r"%[:#]?(.)", layout) for layout in layouts)
     stamp = _first_fit(text, layouts)
     return stamp.to_frame("stamp").with_columns(offset=pl.lit(0 if zoned else None, pl.Int16))
@@ -54,21 +62,64 @@ def zone_minutes(zone: pl.Series) -> pl.Series:
 
 
 def _any_spelling(text: pl.Series, day_first: bool) -> pl.DataFrame:
-    parts = text.str.extract_groups(_ZONE_AT_END).struct.unnest()
-    local, zone = parts.to_series(0).fill_null(text), parts.to_series(1)
-    frame = pl.DataFrame({"text": text, "stamp": _first_fit(local, _ISO), "offset": zone_minutes(zone)})
+    if (text.str.head(1) == "1").all() and (
+        epoch := pl.select(_epoch(pl.lit(text))).to_series()
+    ).count() == text.count():
+        return pl.DataFrame({"stamp": epoch}).with_columns(offset=pl.when(pl.col("stamp").is_not_null()).then(_UTC))
+    local, zone = _split_zone(text)
+    frame = pl.DataFrame(
+        {
+            "text": text,
+            "stamp": _first_fit(local, _ISO[::-1] if "T" in str(local.first()) else _ISO),
+            "offset": zone_minutes(zone),
+        }
+    )
     if frame["stamp"].null_count() > text.null_count():
         epoch = _epoch(pl.col("text"))
         frame = frame.with_columns(
             stamp=pl.coalesce("stamp", epoch), offset=pl.when(epoch.is_null()).then("offset").otherwise(0)
         )
     if frame["stamp"].null_count() > text.null_count():
-        order = "%d/%m" if day_first else "%m/%d"
-        dates = (f"{order}/%y", f"{order}/%Y", f"{order}/%Y.", f"{order.replace('/', '-')}-%Y", *_DATES)
-        layouts = (*_OTHERS, *(f"{date} {clock}" for clock in _CLOCKS for date in dates))
-        unread = local.zip_with(frame["stamp"].is_null(), pl.Series([None], dtype=pl.String))
-        frame = frame.with_columns(pl.col("stamp").fill_null(_first_fit(unread, layouts)))
+        unread = frame["stamp"].is_null().arg_true()
+        frame = frame.with_columns(frame["stamp"].scatter(unread, _respelled(local.gather(unread), day_first)))
     return frame.select("stamp", "offset")
+
+
+def _split_zone(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Each stamp without its zone, and the zone. Most files have none or only Z, and are spared the captures."""
+    if text.str.ends_with("Z").all():
+        return text.str.strip_suffix("Z"), text.str.tail(1)
+    if text.str.contains(":[0-9][0-9]?:[0-9][0-9]?(?:[.,][0-9]+)?$").all():
+        return text, text.clear(len(text))
+    parts = text.str.extract_groups(_ZONE_AT_END).struct.unnest()
+    return parts.to_series(0).fill_null(text), parts.to_series(1)
+
+
+def _respelled(text: pl.Series, day_first: bool) -> pl.Series:
+    """Read stamps in any common order. 03/04/2025 is read as the file's other dates say, and 03.04.2025 day first."""
+    spelled = pl.col("text").str.replace(r"^([0-9][0-9]?)\.([0-9][0-9]?)\.([0-9]{4})", "$3-$2-$1")
+    for pattern, replacement in _RESPELLINGS:
+        spelled = spelled.str.replace_all(pattern, replacement)
+    frame = text.to_frame("text").select(spelled)
+    either = "%d %m" if day_first else "%m %d"
+    dates = {
+        r"^[0-9]{4} ": "%Y %m %d {}",
+        r"^[0-9]+ [0-9]+ [0-9]{4} ": either + " %Y {}",
+        r"^(?:[0-9][0-9]? ){5}[0-9]": either + " %y {}",
+        r"^(?:[0-9][0-9]? ){4}[0-9]": either + " {}",
+        r"^[0-9]+ [A-Za-z]": "%d %B %Y {}",
+        r"^[A-Za-z]+ [0-9]+ [0-9]{4} ": "%B %d %Y {}",
+        r"^[A-Za-z].* [0-9]{4}$": "%B %d {} %Y",
+        r"^[A-Za-z]": "%B %d {}",
+    }
+    stamp = pl.repeat(None, len(text), dtype=TIME, eager=True)
+    left = frame.with_row_index("row").drop_nulls()
+    for shape, layout in dates.items():
+        fits = left["text"].str.contains(shape)
+        if fits.any():
+            these, left = left.filter(fits), left.filter(~fits)
+            stamp.scatter(these["row"], _first_fit(these["text"], [layout.format(clock) for clock in _CLOCKS]))
+    return stamp
 
 
 def _first_fit(text: pl.Series, layouts: Sequence[str]) -> pl.Series:
@@ -85,7 +136,8 @@ def _first_fit(text: pl.Series, layouts: Sequence[str]) -> pl.Series:
             dated, chrono = f"{NO_YEAR} " + text, "%Y " + chrono
         read = dated.str.to_datetime(chrono, time_unit="us", strict=False, cache=False).dt.replace_time_zone(None)
         stamp = stamp.fill_null(read)
-    return stamp
+    # %Y takes any number of digits, and Python's datetime does not reach as far as a garbled year can.
+    return stamp.set(~stamp.is_between(datetime(NO_YEAR, 1, 1), _FAR_FUTURE).fill_null(True), None)
 
 
 def _epoch(text: pl.Expr) -> pl.Expr:

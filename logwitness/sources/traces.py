@@ -14,7 +14,7 @@ NODE_OPENS = expand(r"^(?:node:|file://|/)\S+:\d+$")
 FRAME = expand(r'^[ \t]+(?:at \S|File "|\.\.\. \d+ |/\S+\.go:\d+)')
 GO_FRAME_FILE = expand(r"^[ \t]+\S+\.(?:go|s):\d+")
 GOES_ON = expand(
-    rf"{PYTHON_CHAINS}|^(?:Caused by: |goroutine \d+ |\[signal |created by |runtime stack:|Node\.js v\d|[}}\])][,;]?$)"
+    PYTHON_CHAINS + r"|^(?:Caused by: |goroutine \d+ |\[signal |created by |runtime stack:|Node\.js v\d|[}\])][,;]?$)"
 )
 
 _NAME = r"[A-Za-z_][\w.$]*"

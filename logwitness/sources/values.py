@@ -21,7 +21,11 @@ _LEVEL_OF = {word: level for level, words in _SPELLINGS.items() for word in word
 def level(word: pl.Expr, own: tuple[tuple[str, str], ...] = ()) -> pl.Expr:
     """The level that a word stands for, or null. A format's `own` spellings come first."""
     spellings = _LEVEL_OF | {spelling.lower(): meaning for spelling, meaning in own}
-    return word.str.to_lowercase().replace_strict(spellings, default=None, return_dtype=LEVEL)
+    return (
+        word.str.strip_chars(" \t:[]<>()")
+        .str.to_lowercase()
+        .replace_strict(spellings, default=None, return_dtype=LEVEL)
+    )
 
 
 def level_of_priority(priority: pl.Expr) -> pl.Expr:

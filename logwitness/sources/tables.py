@@ -1,0 +1,88 @@
+"""Logs exported as CSV or another table with a header row, as spreadsheets and log services save them."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from logwitness.sources.fields import read_fields, role_of
+
+_SEPARATORS = ",;\t|"
+# A title, a blank row or Excel's "sep=;" may stand above the header.
+_HEADER_WITHIN_LINES = 12
+_COLUMN_NAME = re.compile(r"(?:[^\W\d]|[@#$])[^:=\[\]{}]{0,60}|")
+
+
+@dataclass(frozen=True)
+class Table:
+    """The shape of a table."""
+
+    separator: str
+    columns: tuple[str, ...]
+    preamble: tuple[str, ...]
+    """The header row and what is above it. These lines are skipped wherever they stand, as in joined exports."""
+
+
+def find_table(lines: Sequence[str]) -> Table | None:
+    """The table that these first lines open: a row of names, among them a message's, and a time's or a level's."""
+    for place, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
+        if re.search(r"\d:\d\d:\d\d", line) and place and re.search(r"\d:\d\d:\d\d", lines[place - 1]):
+            return None  # The log has begun.
+        separator = max(_SEPARATORS, key=line.count)
+        if separator not in line or "\r" in line or len(line) > csv.field_size_limit():
+            continue
+        names = [name.strip() for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+        if all(_COLUMN_NAME.fullmatch(name) for name in names):
+            roles = {role_of(name)[0] for name in names}
+            if len(roles & {"time", "level", "message", "status"}) > 1:
+                return Table(separator, tuple(names), tuple(lines[: place + 1]))
+    return None
+
+
+def read_rows(lines: pl.DataFrame, table: Table, day_first: bool) -> pl.DataFrame:
+    """Header columns for each line (`row`, `text`). A row whose quoted cell holds line breaks is at its first line."""
+    text, separator = pl.col("text"), f"\\x{ord(table.separator):02x}"
+    inside = '(?:[^"]|"")*'
+    closes = text.str.contains(f'^{inside}"(?:{separator}|$)') & (text.str.count_matches('"', literal=True) % 2 == 1)
+    opens = text.str.contains(f'^(?:(?: *"{inside}" *|[^"{separator}]*){separator})* *"{inside}$')
+    in_cell = pl.when(closes).then(False).when(opens).then(True).forward_fill().shift(1).fill_null(False)
+    empty = text.is_in(list(table.preamble)) | text.str.contains(f'^[ "{separator}]*$')
+    lines = lines.with_columns(later=in_cell).with_columns(skip=empty & ~pl.col("later"))
+    rows = lines.filter(~pl.col("skip"))
+    if rows["later"].any():
+        rows = rows.group_by((~pl.col("later")).cum_sum(), maintain_order=True).agg(
+            pl.col("row").first(), text.str.join("\n")
+        )
+    fields = read_fields(_pairs(rows["text"], table, separator), rows.height, day_first)
+    # With no column for the level, the message is often a whole log line, header and all.
+    wraps = not any(role_of(name)[0] == "level" for name in table.columns)
+    fields = fields.drop("message").with_columns(row=rows["row"], headed=not wraps, wraps=wraps, format=pl.lit("CSV"))
+    return (
+        lines.select("row", follows="later")
+        .join(fields, on="row", how="left", maintain_order="left")
+        .with_columns(text.fill_null(""), pl.col("headed", "wraps").fill_null(False))
+    )
+
+
+def _pairs(rows: pl.Series, table: Table, separator: str) -> pl.DataFrame:
+    cell = f' *"(?:[^"]|"")*" *{separator}|[^{separator}]*{separator}'
+    cells = (rows + table.separator).str.extract_all(cell).to_frame("cells").with_row_index("index")
+    *names, last = table.columns
+    # Surplus cells are separators in a last column that was not quoted.
+    columns = [pl.col("cells").list.get(place, null_on_oob=True) for place in range(len(names))]
+    columns.append(pl.col("cells").list.slice(len(names)).list.join(""))
+    named = dict(zip([*names, last], map(lambda column: _plain(column, table.separator), columns), strict=True))
+    by_name = {name.lower(): name for name in named}
+    if "date" in by_name and "time" in by_name:
+        named[by_name["time"]] = named.pop(by_name["date"]) + " " + named[by_name["time"]]
+    return pl.concat(
+        cells.select("index", key=pl.lit(name.replace(" ", "_")), value=value) for name, value in named.items()
+    ).drop_nulls()
+
+
+def _plain(cell: pl.Expr, separator: str) -> pl.Expr:
+    text = cell.str.strip_suffix(separator).str.strip_chars()
+    unquoted = text.str.strip_prefix('"').str.strip_suffix('"').str.replace_all('""', '"', literal=True)
+    return pl.when(text.str.starts_with('"') & text.str.ends_with('"')).then(unquoted).otherwise(text)
