@@ -82,6 +82,13 @@ def safe(text: str, limit: int = 1000) -> str:
     return shown[: split_mark if 0 <= split_mark < end else end] + CUT
 
 
-def verbatim_pieces(quote: str) -> list[str]:
-    """The parts of a quote that must stand in the file letter for letter, in order."""
-    return [piece for part in re.split(f"{REDACTED}|{CUT}", quote) if (piece := part.strip())]
+def stands_in(quote: str, line: str) -> bool:
+    """Whether `quote` is this whole line, but for what was redacted or cut."""
+    line = without_colour(line).strip()
+    first, *rest = re.split(f"{REDACTED}|{CUT}", quote.strip())
+    if not rest:
+        return first == line
+    at = len(first) if line.startswith(first) else -1
+    for piece in rest[:-1]:
+        at = -1 if at < 0 or (found := line.find(piece, at)) < 0 else found + len(piece)
+    return at >= 0 and line[at:].endswith(rest[-1]) and any(piece.strip() for piece in (first, *rest))

@@ -24,11 +24,14 @@ class Selector(Model):
     """Which records to count. An empty field selects everything; the others must all hold."""
 
     shapes: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
     services: tuple[str, ...] = ()
     levels: tuple[Level, ...] = ()
     statuses: tuple[int, ...] = ()
     any_of: tuple[str, ...] = ()
     all_of: tuple[str, ...] = ()
+    # Like `all_of`, but each must stand as a whole token: 192.0.2.1 is not in 192.0.2.10.
+    words: tuple[str, ...] = ()
     since: Moment | None = None
     until: Moment | None = None
 

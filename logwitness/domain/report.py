@@ -3,13 +3,13 @@
 from typing import Literal
 
 from logwitness.domain.evidence import Evidence, Model, Moment, Side
+from logwitness.domain.request import Domain as Domain
+from logwitness.domain.request import Mode as Mode
 
 REPORT_VERSION = 1
 
 Verdict = Literal["diagnosed", "insufficient_evidence", "no_anomaly"]
 FaultClass = Literal["normal", "overload", "crash", "intrusion", "config", "dependency", "exhaustion"]
-Mode = Literal["react", "single", "rag", "multi"]
-Domain = Literal["runtime", "knowledge"]
 
 
 class Finding(Model):

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from logwitness.domain.report import Domain, Mode
+Mode = Literal["react", "single", "rag", "multi"]
+Domain = Literal["runtime", "knowledge"]
 
 DEFAULT_QUESTION = "what went wrong?"
 DEFAULT_THRESHOLD = 0.40

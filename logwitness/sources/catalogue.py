@@ -36,7 +36,7 @@ class Service:
     depends_on: tuple[str, ...] = ()
     clues: tuple[str, ...] = ()
     collect: str | None = None
-    system: str = ""
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,8 @@ class Message:
     points_to: str | None = None
     needs: str | None = None
     next: str | None = None
-    system: str = ""
+    after: tuple[str, ...] = ()
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Expectation:
     finish: tuple[str, ...]
     within: float = 300
     explain: str = ""
-    system: str = ""
+    group: str = ""
 
 
 @dataclass
@@ -116,7 +117,12 @@ class Catalogue:
             and (not message.only or self.family(service) in message.only)
             and not any(has_phrase(text, other) for other in message.unless)
         ]
-        return max(matches, key=lambda match: match[0])[1] if matches else None
+        if not matches:
+            return None
+        best = max(matches, key=lambda match: match[0])[1]
+        # A long symptom often carries a short reason: "probe failed: ... too many open files".
+        reasons = [match for match in matches if match[1].role == "cause"] if best.role == "symptom" else []
+        return max(reasons, key=lambda match: match[0])[1] if reasons else best
 
     def upstream(self, service: str) -> set[str]:
         """Everything that a service relies on, directly or not."""
@@ -164,28 +170,28 @@ def _read(path: Path) -> Catalogue:
         raise InputError(f"{path}: {error}") from error
     if unknown := set(document) - {"system", "service", "message", "sequence", "format"}:
         raise InputError(f"{path}: unknown key {min(unknown)!r}; use system, service, message, sequence or format")
-    system = str(document.get("system", path.stem))
+    group = path.parent.name if path.parent.parent == Path(__file__).parent else ""
     try:
         return Catalogue(
-            {entry.name: entry for entry in _entries(Service, document.get("service", []), system)},
-            _entries(Message, document.get("message", []), system),
-            _entries(Expectation, document.get("sequence", []), system),
+            {entry.name: entry for entry in _entries(Service, document.get("service", []), group)},
+            _entries(Message, document.get("message", []), group),
+            _entries(Expectation, document.get("sequence", []), group),
         )
     except (TypeError, ValueError) as error:
         raise InputError(f"{path}: {str(error).replace('.__init__()', ' table')}") from error
 
 
 _Entry = TypeVar("_Entry", Service, Message, Expectation)
-_LISTS = frozenset({"aliases", "depends_on", "clues", "match", "unless", "only", "start", "finish"})
+_LISTS = frozenset({"aliases", "depends_on", "clues", "match", "unless", "only", "after", "start", "finish"})
 _CHOICES = {"role": get_args(Role), "layer": get_args(Layer), "class": get_args(FaultClass)}
 _NAMES = frozenset({"name", "service", "points_to", *_CHOICES})
 
 
-def _entries(kind: type[_Entry], tables: object, system: str) -> list[_Entry]:
+def _entries(kind: type[_Entry], tables: object, group: str) -> list[_Entry]:
     if not isinstance(tables, list):
         raise TypeError("write each table with two brackets, as in [[message]]")
     return [
-        kind(system=system, **{"fault_class" if key == "class" else key: _value(key, table[key]) for key in table})
+        kind(group=group, **{"fault_class" if key == "class" else key: _value(key, table[key]) for key in table})
         for table in tables
     ]
 

@@ -1,0 +1,118 @@
+"""Reads the logs that a request names and opens a `Case` on them."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import UTC, date
+from pathlib import Path
+
+from logwitness.analysis.case import Case
+from logwitness.analysis.inputs import has_sample, read_ignore_file, resolve
+from logwitness.analysis.ledger import Ledger
+from logwitness.analysis.phrases import counted, listed
+from logwitness.analysis.redaction import safe
+from logwitness.analysis.scan.logset import LogSet, Progress, ScanOptions, align, load_baseline, scan
+from logwitness.analysis.subject import read_subject
+from logwitness.analysis.window import is_time_of_day, read_moment, read_zone
+from logwitness.config import Settings
+from logwitness.domain.evidence import Side
+from logwitness.domain.report import Coverage, FileRead
+from logwitness.domain.request import Request
+from logwitness.errors import InputError
+from logwitness.sources.catalogue import load_catalogue
+from logwitness.sources.reading import ReadOptions
+
+
+def open_case(request: Request, settings: Settings, resources: ExitStack, progress: Progress | None = None) -> Case:
+    """Scan both sides. What has to be closed afterwards goes on `resources`."""
+    inputs, ignored = resolve(request, settings), read_ignore_file(request.ignore)
+    catalogue = load_catalogue(request.definitions)
+    read = ReadOptions(timezone=request.timezone, definitions=request.definitions)
+    whole = ScanOptions(read, engine=request.engine, ray_address=settings.ray_address)
+    windowed = _with_window(whole, request, inputs.incident, progress)
+    incident = resources.enter_context(scan(inputs.incident, windowed, progress))
+    baseline = None
+    if inputs.baseline is not None:
+        baseline = resources.enter_context(
+            load_baseline(inputs.baseline, settings.home)
+            if inputs.baseline_is_saved
+            else scan([inputs.baseline], replace(whole, keep_records=False), progress)
+        )
+        align(baseline, incident)
+    paths = [file.path for file in incident.files]
+    coverage = Coverage(
+        incident=inputs.incident,
+        baseline=() if inputs.baseline is None else (inputs.baseline,),
+        baseline_kind="none" if baseline is None else "saved" if inputs.baseline_is_saved else "files",
+        sample=has_sample(paths, settings),
+        directory=str(Path.cwd()),
+        since=windowed.since,
+        until=windowed.until,
+        timezone=request.timezone,
+        definitions=tuple(map(str, request.definitions)),
+        files=(*_files(incident, "incident"), *_files(baseline, "baseline")),
+        assumptions=_assumptions(incident),
+    )
+    newest = inputs.incident[1:] if request.compare else ()
+    return Case(
+        question=request.query,
+        subject=read_subject(request.query, catalogue, incident.shapes["service"].unique().sort()),
+        incident=incident,
+        baseline=baseline,
+        catalogue=catalogue,
+        ledger=Ledger(incident, baseline),
+        coverage=coverage,
+        ignored=ignored,
+        newest=frozenset(
+            path for path in paths if path.startswith(tuple("<stdin>" if n == "-" else n for n in newest))
+        ),
+    )
+
+
+def _with_window(
+    options: ScanOptions, request: Request, specs: tuple[str, ...], progress: Progress | None
+) -> ScanOptions:
+    zone, day = read_zone(request.timezone), None
+    if is_time_of_day(request.since) or is_time_of_day(request.until):
+        day = _last_day(specs, options, request, progress)
+    since, until = read_moment(request.since, "--since", zone, day), read_moment(request.until, "--until", zone, day)
+    if since and until and since > until:
+        raise InputError(f"--since {request.since} is later than --until {request.until}")
+    return replace(options, since=since, until=until)
+
+
+def _last_day(specs: tuple[str, ...], options: ScanOptions, request: Request, progress: Progress | None) -> date | None:
+    """The day on which the logs end. A stream can be read only once, and is taken to end today."""
+    if not all(Path(spec).is_file() or Path(spec).is_dir() or "*" in spec for spec in specs):
+        return None
+    with scan(specs, replace(options, keep_records=False), progress) as logs:
+        end = max((file.last_time for file in logs.files if file.last_time), default=None)
+    return end and end.replace(tzinfo=UTC).astimezone(read_zone(request.timezone)).date()
+
+
+def _files(logs: LogSet | None, side: Side) -> list[FileRead]:
+    return [
+        FileRead(
+            path=file.path,
+            side=side,
+            format=file.format,
+            lines=file.lines,
+            not_understood=file.not_understood,
+            start=file.first_time,
+            end=file.last_time,
+            recheckable=file.recheckable,
+        )
+        for file in (logs.files if logs else ())
+    ]
+
+
+def _assumptions(logs: LogSet) -> tuple[str, ...]:
+    names: dict[str, list[str]] = {}
+    for file in logs.files:
+        for assumption in file.assumptions:
+            names.setdefault(assumption, []).append(Path(file.path).name)
+    said = [safe(f"{listed(files, 3)}: {assumption}") for assumption, files in names.items()]
+    if logs.folded:
+        said.append(
+            f"Almost every line differs, so {counted(logs.folded, 'record')} were grouped by their first words."
+        )
+    return tuple(said)

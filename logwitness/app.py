@@ -1,0 +1,103 @@
+"""The Python API, and the one entry point that every way in calls."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Literal, get_args
+
+from logwitness.config import Settings, load_settings
+from logwitness.domain.report import Domain, Mode, Report, Step
+from logwitness.domain.request import DEFAULT_QUESTION, DEFAULT_THRESHOLD, Request
+from logwitness.errors import InputError
+from logwitness.execution.llm.ladder import Ladder
+
+PathLike = str | os.PathLike[str]
+
+# A question is a sentence or a pasted alert. Anything longer is a log, and belongs in --current-logs.
+LONGEST_QUESTION = 4000
+
+
+def diagnose(
+    query: str = DEFAULT_QUESTION,
+    *,
+    compare: tuple[PathLike, PathLike] | None = None,
+    current_logs: PathLike | Sequence[PathLike] = (),
+    since: str | None = None,
+    until: str | None = None,
+    timezone: str | None = None,
+    ignore: PathLike | None = None,
+    definitions: PathLike | Sequence[PathLike] = (),
+    mode: Mode = "react",
+    domain: Domain = "runtime",
+    llm: str = "auto",
+    classifier: PathLike = "auto",
+    threshold: float = DEFAULT_THRESHOLD,
+    engine: Literal["local", "ray"] = "local",
+    on_step: Callable[[Step], None] | None = None,
+) -> Report:
+    """Answer a question about logs. Each argument means what the flag of the same name does.
+
+    Raises `LogwitnessError` for bad input, or for a named model that is not available.
+    """
+    sides = _paths(compare or ())
+    if len(sides) not in (0, 2):
+        raise InputError("compare takes two paths: the healthy logs, then the incident's")
+    request = Request(
+        query=query,
+        compare=(sides[0], sides[1]) if sides else None,
+        current_logs=_paths(current_logs),
+        since=since,
+        until=until,
+        timezone=timezone,
+        ignore=None if ignore is None else Path(ignore),
+        definitions=tuple(map(Path, _paths(definitions))),
+        mode=mode,
+        domain=domain,
+        llm=llm,
+        classifier=os.fspath(classifier),
+        threshold=threshold,
+        engine=engine,
+    )
+    return answer(request, load_settings(), on_step=on_step)
+
+
+def answer(
+    request: Request,
+    settings: Settings,
+    *,
+    on_step: Callable[[Step], None] | None = None,
+    progress: Callable[[str, int, int], None] | None = None,
+    ladder: Ladder | None = None,
+) -> Report:
+    """Run one request through the graph."""
+    _check(request)
+    with ExitStack() as resources:
+        ladder = ladder or resources.enter_context(closing(Ladder(request.llm, settings, progress)))
+        if not request.show_prompt:
+            ladder.check()
+        from logwitness.graph.running import run_graph
+        from logwitness.nodes.state import Context
+
+        return run_graph({"request": request}, Context(settings, ladder, progress, resources), on_step)
+
+
+def _paths(given: PathLike | Sequence[PathLike]) -> tuple[str, ...]:
+    return (os.fspath(given),) if isinstance(given, str | os.PathLike) else tuple(map(os.fspath, given))
+
+
+def _check(request: Request) -> None:
+    if not request.query.strip():
+        raise InputError("the question is empty")
+    if len(request.query) > LONGEST_QUESTION:
+        raise InputError(f"the question is over {LONGEST_QUESTION:,} characters; give logs with --current-logs")
+    if not 0 <= request.threshold <= 1:
+        raise InputError(f"the threshold must be between 0 and 1, not {request.threshold}")
+    choices = {"mode": get_args(Mode), "domain": get_args(Domain), "engine": ("local", "ray")}
+    for name, allowed in choices.items():
+        if getattr(request, name) not in allowed:
+            raise InputError(f"{name} must be one of {', '.join(allowed)}, not {getattr(request, name)!r}")
+    if request.classifier not in ("auto", "none") and not Path(request.classifier).is_dir():
+        raise InputError(
+            f"--classifier {request.classifier}: no such folder; give one from `logwitness train`, or none"
+        )

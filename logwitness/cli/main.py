@@ -1,0 +1,46 @@
+"""Picks the command and turns its errors into one line. Asking a question needs no subcommand."""
+
+import gc
+import os
+import re
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from logwitness.errors import LogwitnessError
+
+# Each is a module of this folder with a Typer `app`, imported only when it is run.
+COMMANDS = {
+    "demo": "Diagnose the bundled sample incident.",
+    "verify": "Check a saved report against its files again.",
+    "templates": "List the kinds of message in some logs.",
+    "baseline": "Save a healthy profile, so that it is read only once.",
+    "index": "Index runbooks, papers and log sets for search by meaning.",
+    "doctor": "Check each model, extra and index.",
+    "convert": "Turn logs into training data for the fast path.",
+    "train": "Prepare or train the fast path's classifier.",
+}
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command line, and exit."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    command = words.pop(0) if words and words[0] in COMMANDS else None
+    if command is None:
+        # A question is one short run that builds many objects and frees few; collecting would only slow it.
+        gc.set_threshold(200_000, 50, 100)
+    try:
+        app = import_module(f"logwitness.cli.{command or 'ask'}").app
+        app(args=words, prog_name=f"logwitness {command}" if command else "logwitness")
+    except LogwitnessError as error:
+        # A message may name a file, and a file's name is as untrusted as its lines.
+        print("logwitness:", re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", str(error)), file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        gc.freeze()  # Spares the interpreter a last walk over every object on its way out.

@@ -1,0 +1,35 @@
+"""Runs the graph once, timing each step and handing it on as it happens."""
+
+import time
+from collections.abc import Callable
+
+from langsmith import tracing_context
+
+from logwitness.domain.report import Report, Step
+from logwitness.graph.wiring import build_graph
+from logwitness.nodes.state import Context, State
+
+# The investigation's own budgets end every run; this only keeps LangGraph's guard out of their way.
+_RECURSION_LIMIT = 10_000
+
+
+def run_graph(state: State, context: Context, on_step: Callable[[Step], None] | None = None) -> Report:
+    """The report, with the trace of steps."""
+    steps: list[Step] = []
+    started = last = time.perf_counter()
+    report = None
+    # LangSmith would upload the state, logs included, if its variables happened to be set.
+    with tracing_context(enabled=False):
+        for update in build_graph().stream(
+            state, {"recursion_limit": _RECURSION_LIMIT}, context=context, stream_mode="updates"
+        ):
+            for change in filter(None, update.values()):
+                report = change.get("report", report)
+                for step in change.get("steps", ()):
+                    now = time.perf_counter()
+                    steps.append(step.model_copy(update={"seconds": round(now - last, 3)}))
+                    last = now
+                    if on_step:
+                        on_step(steps[-1])
+    assert isinstance(report, Report)
+    return report.model_copy(update={"steps": tuple(steps), "seconds": round(time.perf_counter() - started, 3)})

@@ -1,0 +1,48 @@
+"""Gathers the state into the one `Report`."""
+
+from logwitness.analysis.phrases import clock, listed
+from logwitness.analysis.redaction import safe
+from logwitness.domain.report import Coverage, Report, Route, Step
+from logwitness.nodes.state import State
+
+
+def report(state: State) -> State:
+    """Build the report, with only the evidence that something in it cites. The caller adds the timed steps."""
+    request, draft, case = state["request"], state["draft"], state.get("case")
+    ruled_out = state.get("ruled_out", ())
+    cited = [*(draft.answer.evidence if draft.answer else ()), *(id for part in draft.findings for id in part.evidence)]
+    cited += [link.evidence for link in draft.chain] + [id for part in ruled_out for id in part.evidence]
+    built = Report(
+        question=safe(request.query),
+        mode=request.mode,
+        verdict=draft.verdict,
+        summary=state["summary"],
+        answer=draft.answer,
+        confidence=draft.confidence,
+        findings=draft.findings,
+        chain=draft.chain,
+        ruled_out=ruled_out,
+        gaps=draft.gaps,
+        next_steps=state.get("next_steps", ()),
+        evidence=case.ledger.publish(cited) if case else (),
+        background=state.get("background"),
+        coverage=_coverage(state) if case else Coverage(),
+        route=state.get("route") or Route(),
+    )
+    return {"report": built, "steps": [Step(node="report", detail=f"{len(built.evidence)} pieces of evidence")]}
+
+
+def _coverage(state: State) -> Coverage:
+    coverage, comparison = state["case"].coverage, state.get("comparison")
+    if comparison is None:
+        return coverage
+    kind, said = coverage.baseline_kind, []
+    uncovered = sorted({safe(event.service, 80) for event in comparison.events if not event.covered})
+    if kind == "none" and comparison.calm:
+        kind = "earlier"
+        said.append(
+            f"With no baseline, the logs' own calm stretch before {clock(comparison.calm.onset)} was used as one."
+        )
+    elif kind != "none" and uncovered:
+        said.append(f"The baseline does not cover {listed(uncovered)}, so those lines were judged alone.")
+    return coverage.model_copy(update={"baseline_kind": kind, "assumptions": (*said, *coverage.assumptions)})

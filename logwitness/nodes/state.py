@@ -1,0 +1,43 @@
+"""What flows through the graph (`State`), apart from what a run is given (`Context`)."""
+
+import operator
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Annotated, TypedDict
+
+from logwitness.analysis.case import Case
+from logwitness.analysis.causes import Ranking
+from logwitness.analysis.differences import Comparison
+from logwitness.config import Settings
+from logwitness.domain.draft import Draft
+from logwitness.domain.report import Background, Report, Route, RuledOut, Step
+from logwitness.domain.request import Request
+from logwitness.execution.llm.ladder import Ladder
+
+
+class State(TypedDict, total=False):
+    """A node returns only the keys that it changes; steps add up."""
+
+    request: Request
+    case: Case
+    comparison: Comparison
+    ranking: Ranking
+    draft: Draft
+    route: Route
+    background: Background
+    summary: str
+    ruled_out: tuple[RuledOut, ...]
+    next_steps: tuple[str, ...]
+    report: Report
+    steps: Annotated[list[Step], operator.add]
+
+
+@dataclass(frozen=True)
+class Context:
+    """The settings of one run, where its progress goes, and what to close when it ends."""
+
+    settings: Settings
+    ladder: Ladder
+    progress: Callable[[str, int, int], None] | None = None
+    resources: ExitStack = field(default_factory=ExitStack)

@@ -1,0 +1,86 @@
+"""A report as Markdown, for a ticket. Log text goes in as code or escaped, so it cannot become a link or HTML."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from logwitness.analysis.redaction import safe
+from logwitness.domain.evidence import Evidence
+from logwitness.domain.report import Report
+from logwitness.views import parts
+
+_HEADINGS = {"cause": "Cause", "rival": "Another possible cause", "symptom": "Symptom", "observation": "Observation"}
+
+
+def as_markdown(report: Report) -> str:
+    """The whole report."""
+    return "\n\n".join(block for block in _blocks(report) if block) + "\n"
+
+
+def _blocks(report: Report) -> Iterator[str]:
+    evidence = {item.id: item for item in report.evidence}
+    if report.coverage.sample:
+        yield f"*{parts.SAMPLE_NOTICE}*"
+    yield f"# {_plain(parts.title(report))}"
+    yield f"**Question:** {_plain(report.question)}"
+    if report.answer:
+        yield from map(_plain, report.answer.text.splitlines())
+        yield from (_evidence(evidence[id]) for id in report.answer.evidence)
+    yield _plain(report.summary)
+    yield f"**Confidence** is {_plain(parts.confidence(report))}"
+    for finding in report.findings:
+        yield f"## {_HEADINGS[finding.role]}: {_plain(finding.service)}"
+        yield _plain(finding.claim)
+        yield from (_evidence(evidence[id]) for id in finding.evidence)
+    chain = report.chain if len(report.chain) > 1 else ()
+    yield _list(
+        "Chain", (f"{_plain(x.service)}: {_code(x.summary)}" + (f" ({_plain(x.tie)})" if x.tie else "") for x in chain)
+    )
+    yield _list(
+        "Ruled out", (f"{_plain(x.service)}: {_code(x.message)} ({_plain(x.reason)})" for x in report.ruled_out)
+    )
+    yield _list(
+        "Missing", (f"{_plain(x.missing)}. {_plain(x.reason)} {_code(x.command or '')}".strip() for x in report.gaps)
+    )
+    yield _list("Next", map(_plain, report.next_steps))
+    if report.background:
+        yield "## Background (not evidence)"
+        yield from map(_plain, report.background.text.splitlines())
+        yield "\n".join(f"- {x.id}: {_plain(x.title)} ({_code(x.source)})" for x in report.background.passages)
+    read = [f"Read {parts.was_read(report)}"] if report.coverage.files else []
+    basis = [*read, *report.coverage.assumptions, f"Decided by {parts.route(report)}", *parts.fallbacks(report)]
+    files = (
+        f"{_code(file.path)} ({file.side}, {_plain(file.format)}, {file.lines:,} lines)"
+        for file in report.coverage.files
+    )
+    yield _list("Basis", [*map(_plain, basis), *files])
+
+
+def _evidence(item: Evidence) -> str:
+    if item.text is None or item.line is None:
+        return f"{item.id}: {_plain(item.summary)}"
+    lines = sorted([(near.line, " ", near.text) for near in item.context] + [(item.line, ">", item.text)])
+    body = "\n".join(f"{mark}{number:>6}  {safe(text, 2000)}" for number, mark, text in lines)
+    fence = "`" * max(3, _longest_ticks(body) + 1)
+    return f"{item.id}: {_code(parts.place(item))}\n\n{fence}text\n{body}\n{fence}"
+
+
+def _list(heading: str, items: Iterable[str]) -> str:
+    body = "\n".join(f"- {item}" for item in items)
+    return body and f"## {heading}\n\n{body}"
+
+
+def _plain(text: str) -> str:
+    escaped = re.sub(
+        r"[\\`*_\[\]<>&|~$@]|:(?=//)|(?<=www)\.|^[#+=-]|(?<=^\d)[.)]", r"\\\g<0>", safe(text, 4000).strip()
+    )
+    return escaped
+
+
+def _code(text: str) -> str:
+    ticks = "`" * (_longest_ticks(text) + 1)
+    padding = " " if "`" in text else ""
+    return text and f"{ticks}{padding}{safe(text, 2000)}{padding}{ticks}"
+
+
+def _longest_ticks(text: str) -> int:
+    return max(map(len, re.findall(r"`+", text)), default=0)

@@ -1,0 +1,63 @@
+"""The sentences that every view of a report shares."""
+
+from logwitness.analysis.phrases import counted
+from logwitness.analysis.redaction import safe
+from logwitness.domain.evidence import Evidence
+from logwitness.domain.report import Report
+
+SAMPLE_NOTICE = "These are the bundled sample logs, not yours. Give your own with --current-logs or --compare."
+_VERDICTS = {"diagnosed": "Diagnosed", "insufficient_evidence": "Not enough evidence", "no_anomaly": "No anomaly"}
+
+
+def title(report: Report) -> str:
+    """The verdict in a few words."""
+    if report.background and not report.coverage.files:
+        return "Background only, with no evidence from logs"
+    if report.verdict != "diagnosed":
+        return _VERDICTS[report.verdict]
+    cause = report.findings[0]
+    if any(finding.role == "rival" for finding in report.findings):
+        return "Diagnosed: two possible causes"
+    return f"Diagnosed: {cause.service}" + (f" ({cause.fault_class})" if cause.fault_class else "")
+
+
+def place(item: Evidence) -> str:
+    """Where a quote stands, as file:line."""
+    return safe(f"{item.path}:{item.line}" + (f"-{item.end_line}" if item.end_line else ""))
+
+
+def confidence(report: Report) -> str:
+    """The confidence, and why."""
+    return f"{report.confidence.level}: {'; '.join(report.confidence.reasons)}."
+
+
+def was_read(report: Report) -> str:
+    """The files, lines and time span behind the answer."""
+    coverage = report.coverage
+    own = [file for file in coverage.files if file.side == "incident"]
+    healthy = [file for file in coverage.files if file.side == "baseline"]
+    lines, unread = sum(file.lines for file in own), sum(file.not_understood for file in own)
+    said = f"{counted(lines, 'line')} in {counted(len(own), 'file')} ({unread:,} not understood)"
+    if times := [time for file in own for time in (file.start, file.end) if time]:
+        start, end = min(times), max(times)
+        said += f", {start:%Y-%m-%d %H:%M:%S} to {end:{'' if end.date() == start.date() else '%Y-%m-%d '}%H:%M:%S} UTC"
+    if healthy:
+        return f"{said}, against {counted(sum(file.lines for file in healthy), 'healthy line')}."
+    return said + (", against their own calm start." if coverage.baseline_kind == "earlier" else ", with no baseline.")
+
+
+def route(report: Report) -> str:
+    """Who decided, and at what cost."""
+    way = report.route
+    said = {"rules": "rules", "fast_path": "the fast path", "llm": f"the model {way.tier}"}[way.decided_by]
+    if way.score is not None and way.threshold is not None:
+        said += f" (class score {way.score:.2f}, threshold {way.threshold:.2f})"
+    if way.tier:
+        asked = "" if way.decided_by == "llm" else f" after asking {way.tier}"
+        said += f"{asked}, {way.prompt_tokens + way.completion_tokens:,} tokens"
+    return f"{said}, in {report.seconds:.1f} s."
+
+
+def fallbacks(report: Report) -> list[str]:
+    """What did not work as asked, and what took its place."""
+    return list(dict.fromkeys(step.detail for step in report.steps if step.kind == "fallback"))

@@ -1,0 +1,190 @@
+"""A report for the terminal. Log text only ever goes in as plain `Text`, never as markup."""
+
+import textwrap
+from dataclasses import dataclass
+
+from rich.text import Text
+
+from logwitness.analysis.phrases import counted
+from logwitness.analysis.redaction import safe
+from logwitness.domain.evidence import Evidence
+from logwitness.domain.report import Finding, Report
+from logwitness.views import parts
+
+FIRST_SCREEN = 40
+_MARGIN = 12
+_WIDEST = 140
+_COLOURS = {"diagnosed": "bold red", "insufficient_evidence": "bold yellow", "no_anomaly": "bold green"}
+_LABELS = {"cause": "Cause", "rival": "Or", "symptom": "Symptom", "observation": "Seen"}
+
+
+@dataclass(frozen=True)
+class _Room:
+    """How much of each list is shown, and on how many lines a quote may run."""
+
+    items: int
+    ruled_out: int
+    lines: int
+
+
+_ALL = _Room(1000, 1000, 1000)
+_TIGHTER = (_Room(5, 3, 3), _Room(3, 2, 3), _Room(3, 1, 2), _Room(2, 0, 2), _Room(1, 0, 1))
+
+
+def as_text(report: Report, width: int = 120, verbose: bool = False) -> Text:
+    """The answer on one screen, or with `verbose` all of it."""
+    width = max(50, min(width, _WIDEST))
+    if verbose:
+        return Text("\n").join(_Page(report, width, _ALL).whole())
+    for room in _TIGHTER:
+        lines = _Page(report, width, room).first_screen()
+        if len(lines) < FIRST_SCREEN:
+            break
+    return Text("\n").join(
+        [*lines[: FIRST_SCREEN - 1], Text("Add --verbose for all evidence, files and steps.", "dim")]
+    )
+
+
+class _Page:
+    def __init__(self, report: Report, width: int, room: _Room) -> None:
+        self._report, self._width, self._room = report, width, room
+        self._evidence = {item.id: item for item in report.evidence}
+        self._lines: list[Text] = []
+        self._label = ""
+
+    def first_screen(self) -> list[Text]:
+        report, room = self._report, self._room
+        if report.coverage.sample:
+            self._lines.append(Text(parts.SAMPLE_NOTICE, "italic"))
+        if report.answer:
+            self._paragraph(report.answer.text, "bold", 4 * room.lines)
+            self._section("Evidence")
+            for id in report.answer.evidence[: room.items]:
+                self._quote(self._evidence[id])
+            self._lines.append(Text())
+        self._lines.append(Text(parts.title(report), _COLOURS[report.verdict]))
+        self._paragraph(report.summary, "", 2 * room.lines)
+        if report.answer is None or room is _ALL:
+            self._diagnosis()
+        self._background()
+        self._section("Missing")
+        for gap in report.gaps[: min(room.items, 3) if room is not _ALL else None]:
+            self._row(f"{gap.missing}. {gap.reason}")
+            if gap.command:
+                self._row(f"$ {gap.command}", "cyan", whole=True)
+        self._section("Next")
+        for step in report.next_steps:
+            self._row(step)
+        self._basis()
+        return self._lines
+
+    def whole(self) -> list[Text]:
+        self.first_screen()
+        self._section("Files")
+        for file in self._report.coverage.files:
+            self._row(
+                f"{file.path} ({file.side}, {file.format}): {counted(file.lines, 'line')}, {file.not_understood:,} not understood"
+            )
+        self._section("Steps")
+        for step in self._report.steps:
+            self._row(f"{step.seconds:5.2f} s  {step.node}: {step.detail}")
+        return self._lines
+
+    def _diagnosis(self) -> None:
+        report, room = self._report, self._room
+        shown = [finding for finding in report.findings if finding.role != "symptom" or room is _ALL]
+        for finding in shown[: max(2, room.items) if report.verdict == "diagnosed" else room.items]:
+            self._finding(finding)
+        self._section("Chain")
+        for number, link in enumerate(report.chain if len(report.chain) > 1 else ()):
+            item = self._evidence[link.evidence]
+            when = f"{item.time:%H:%M:%S} " if item.time else ""
+            self._row(f"{'→ ' if number else ''}{when}{link.service}: {link.summary}", most=1)
+            if number and room.lines > 1:
+                self._row(
+                    f"  {parts.place(item).rpartition('/')[2] + '; ' if item.path else ''}{link.tie}", "dim", most=1
+                )
+        self._section("Confidence")
+        if report.verdict != "insufficient_evidence":
+            self._row(parts.confidence(report))
+        self._section("Ruled out")
+        for ruled in report.ruled_out[: room.ruled_out]:
+            reason = ruled.reason if room is _ALL else ruled.reason.partition(":")[0]
+            space = max(20, self._width - _MARGIN - len(reason) - 3) if room is not _ALL else 1000
+            self._row(f"{safe(f'{ruled.service}: {ruled.message}', space)} ({reason})")
+        if 0 < (more := len(report.ruled_out) - room.ruled_out):
+            self._row(f"{'and ' if room.ruled_out else ''}{more} more that are routine", "dim")
+
+    def _finding(self, finding: Finding) -> None:
+        self._section(_LABELS[finding.role])
+        items = [self._evidence[id] for id in finding.evidence]
+        if self._room is _ALL or (
+            finding.role == "observation" and any(item.kind in ("absence", "value") for item in items)
+        ):
+            self._row(finding.claim)
+            if self._room is not _ALL:
+                return
+        for item in items if self._room is _ALL or finding.role == "cause" else items[:1]:
+            self._quote(item)
+
+    def _quote(self, item: Evidence) -> None:
+        if item.text is None or item.line is None:
+            self._row(item.summary, "dim")
+            return
+        self._row(parts.place(item), "bold", whole=True)
+        near = item.context if self._room is _ALL else ()
+        for line in near:
+            if line.line < item.line:
+                self._row(line.text, "dim", most=2)
+        self._row(item.text)
+        # A trace's exception is not on its first line, and a long header can push the message off the screen.
+        if item.summary[-40:].rstrip("…") not in item.text[: self._room.lines * (self._width - _MARGIN - 10)]:
+            self._row(f"… {item.summary}")
+        for line in near:
+            if line.line > item.line:
+                self._row(line.text, "dim", most=2)
+
+    def _background(self) -> None:
+        if background := self._report.background:
+            self._section("Background")
+            for paragraph in filter(None, background.text.splitlines()):
+                self._row(paragraph, most=4 * self._room.lines)
+            for passage in background.passages:
+                self._row(f"[{passage.id}] {passage.title} ({passage.source})", "dim", most=1)
+
+    def _basis(self) -> None:
+        report = self._report
+        self._section("Read")
+        if report.coverage.files:
+            self._row(parts.was_read(report), most=3)
+        self._section("Assumed")
+        for assumption in report.coverage.assumptions[
+            : max(0, self._room.items - 1) if self._room is _ALL else min(2, self._room.ruled_out)
+        ]:
+            self._row(assumption, "dim", most=2)
+        self._section("Decided by")
+        self._row(parts.route(report))
+        for fallback in parts.fallbacks(report):
+            self._row(fallback, "dim", whole=True)
+
+    def _section(self, label: str) -> None:
+        """Start a labelled block. The label shows only if a row follows."""
+        self._label = label
+
+    def _row(self, text: str, style: str = "", most: int | None = None, whole: bool = False) -> None:
+        """Add wrapped text beside the label. What is `whole` stays on one line, to be copied or clicked."""
+        most = _ALL.lines if self._room is _ALL else most or self._room.lines
+        for line in [safe(text, 2000)] if whole else _wrap(text, self._width - _MARGIN, most):
+            self._lines.append(Text.assemble((f"{self._label:<{_MARGIN}}", "bold blue"), (line, style)))
+            self._label = ""
+
+    def _paragraph(self, text: str, style: str, most: int) -> None:
+        lines = [line for paragraph in text.splitlines() for line in _wrap(paragraph, self._width, most)]
+        self._lines += [*(Text(line, style) for line in lines[:most]), *([Text("…")] if lines[most:] else []), Text()]
+
+
+def _wrap(text: str, width: int, most: int) -> list[str]:
+    shown = safe(text, 4000)
+    if len(shown) <= width or most == 1:
+        return [safe(shown, width)]
+    return textwrap.wrap(shown, width, max_lines=most, placeholder=" …", break_on_hyphens=False)
