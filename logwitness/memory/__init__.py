@@ -1,0 +1,1 @@
+"""Past incidents, what was done about them and whether it worked."""

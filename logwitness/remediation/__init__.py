@@ -1,0 +1,1 @@
+"""Plans a repair, holds it to the safety schema and the policy, and makes or reverts it."""
