@@ -35,5 +35,6 @@ def summarise(job: Job) -> Summary:
     """Parse and profile a batch."""
     records = shape_records(parse(job.blocks))
     pages = paginate(job.blocks, records, job.window.of_scan(), job.page_bytes)
-    records = records.filter(job.window.of_scan())
+    if job.window.since or job.window.until:
+        records = records.filter(job.window.of_scan())
     return Summary(profile(records), pages, records.drop("block") if job.keep_records else None)

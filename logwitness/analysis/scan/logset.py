@@ -18,7 +18,7 @@ from logwitness.analysis.scan.profile import MAX_TIMELINE_ROWS, Merger
 from logwitness.analysis.scan.selection import Selection, naive_utc
 from logwitness.analysis.scan.stores import InFiles, InMemory, Store, no_records
 from logwitness.analysis.scan.summaries import FileSummary, summarise_files
-from logwitness.analysis.scan.tables import GROUP, Tables, finish
+from logwitness.analysis.scan.tables import GROUP_COLUMNS, Tables, finish
 from logwitness.errors import InputError
 from logwitness.sources.files import Problem, discover
 from logwitness.sources.reading import BLOCK_BYTES, ReadOptions, Source, batches, read_lines, recognise
@@ -149,7 +149,7 @@ class LogSet:
     def _counted(self, selection: Selection, keys: list[pl.Expr]) -> Iterator[pl.DataFrame]:
         """At least one frame of rows with a `count`. Records are read only for what the profile cannot answer."""
         needed = {name for key in keys for name in key.meta.root_names()}
-        in_profile = needed <= set(GROUP) and not selection.contains and selection.where is None
+        in_profile = needed <= set(GROUP_COLUMNS) and not selection.contains and selection.where is None
         if in_profile and selection.since is None and selection.until is None:
             yield self.shapes.filter(selection.of_groups())
             return

@@ -37,7 +37,7 @@ _KUBERNETES_SUFFIX = "[bcdfghjklmnpqrstvwxz2456789]"
 _KEPT_ZERO = "\x00"
 
 _RULES = (
-    (r"[\s\x00-\x1f]+", " "),
+    (r"[\x00-\x20]{2,}|[\x00-\x1f]", " "),
     (rf"({_EXIT_CODE})0{_B}", rf"${{1}}{_KEPT_ZERO}"),
     (
         "|".join(

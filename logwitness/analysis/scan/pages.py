@@ -1,5 +1,6 @@
 """Divides blocks into pages: runs of whole records that are small enough to read again for one query."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -39,22 +40,23 @@ def short(key: pl.Expr) -> pl.Expr:
 
 def paginate(blocks: Sequence[Block], records: pl.DataFrame, wanted: pl.Expr, page_bytes: int = PAGE_BYTES) -> Pages:
     """The pages of these blocks, given all their records. Only the `wanted` ones are counted and listed."""
-    starts = _safe_starts(records)
+    records = records.select("block", "line", "end_line", "time", "understood", key=short(pl.col("key")), wanted=wanted)
+    starts = _safe_starts(records) if any(len(block.data) > page_bytes for block in blocks) else []
     places = [place for index, block in enumerate(blocks) for place in _places(index, block, starts, page_bytes)]
     table = pl.DataFrame(places, _PLACES, orient="row").with_row_index("page")
-    paged = records.filter(wanted).select("block", "line", "end_line", "time", "understood", key=short(pl.col("key")))
+    paged = records.filter("wanted")
     position = table.select(_position("first_line")).to_series()
     paged = paged.with_columns(page=position.search_sorted(paged.select(_position("line")).to_series(), "right") - 1)
     counts = paged.group_by("page").agg(
         records=pl.len().cast(pl.Int64),
-        not_understood=(pl.col("end_line") - pl.col("line") + 1).filter(~pl.col("understood")).sum(),
+        not_understood=((pl.col("end_line") - pl.col("line") + 1) * ~pl.col("understood")).sum(),
         first_time=pl.min("time"),
         last_time=pl.max("time"),
-        mixed=pl.n_unique("key") > _MAX_KEYS,
     )
     table = table.join(counts, on="page", how="left", maintain_order="left")
-    table = table.with_columns(pl.col("records", "not_understood").fill_null(0), pl.col("mixed").fill_null(False))
-    keys = paged.select("page", "key").unique().join(table.filter("mixed"), on="page", how="anti")
+    keys = paged.select("page", "key").unique().filter(pl.len().over("page") <= _MAX_KEYS)
+    mixed = ~pl.col("page").is_in(keys["page"].unique().implode())
+    table = table.with_columns(pl.col("records", "not_understood").fill_null(0), mixed=mixed)
     return Pages(table.drop("page", "block"), keys)
 
 
@@ -71,21 +73,22 @@ def _position(line: str) -> pl.Expr:
     return pl.col("block").cast(pl.Int64) * (1 << 40) + pl.col(line)
 
 
-def _safe_starts(records: pl.DataFrame) -> pl.Series:
+def _safe_starts(records: pl.DataFrame) -> list[int]:
     """Where a parse can begin and give the same records: no record spans the line, and it has a stamp of its own."""
     time = pl.col("time")
     own_time = time.is_null() | (time != time.shift(1))
     start = _position("line")
-    return records.select(start.filter((_position("end_line").cum_max().shift(1) < start) & own_time)).to_series()
+    safe = (_position("end_line").cum_max().shift(1) < start) & own_time
+    return records.select(start.filter(safe)).to_series().to_list()
 
 
-def _places(index: int, block: Block, starts: pl.Series, size: int) -> list[tuple[int, str, int, int, int, int]]:
+def _places(index: int, block: Block, starts: list[int], size: int) -> list[tuple[int, str, int, int, int, int]]:
     data, base = block.data, index << 40
     cuts = [(0, block.first_line)]
     line, counted = block.first_line, 0
     for step in range(size, len(data) - size // 2, size):
         line, counted = line + data.count(b"\n", counted, step), step
-        place = starts.search_sorted(base + line, "right")
+        place = bisect_right(starts, base + line)
         if place == len(starts):
             break
         ahead = starts[place] - base - line

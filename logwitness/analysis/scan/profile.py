@@ -6,11 +6,13 @@ import polars as pl
 
 from logwitness.analysis.scan.folding import MAX_SHAPES, Folds
 
-GROUP = ("file", "service", "level", "status", "key")
+# The records that are counted together. Tables refer to a group by this hash of it, which is smaller and quicker.
+_GROUP_COLUMNS = ("file", "service", "level", "status", "key")
+GROUP = pl.struct(_GROUP_COLUMNS).hash().alias("group")
 
 # Enough to recognise a message and to match what is known of it; the whole line is read from the file when cited.
 EXAMPLE_CHARS = 500
-# About 30 MB. Past it, buckets double in width.
+# About 40 MB when finished. Past it, buckets double in width.
 MAX_TIMELINE_ROWS = 400_000
 # About 34 years: wider buckets would save nothing more.
 _WIDEST_BUCKET_SECONDS = 1 << 30
@@ -23,7 +25,7 @@ _LONGEST_SECONDS = 1e6
 
 @dataclass(frozen=True)
 class Profile:
-    """`shapes` has a row for each GROUP; `timeline` one for each GROUP and bucket (its start, in epoch seconds)."""
+    """`shapes` has a row for each `group`; `timeline` one for each group and bucket (its start, in epoch seconds)."""
 
     shapes: pl.DataFrame
     timeline: pl.DataFrame
@@ -34,30 +36,27 @@ class Profile:
 def profile(records: pl.DataFrame) -> Profile:
     """The profile of shaped records. Durations are whole microseconds, so that sums do not depend on their order."""
     micros = (pl.col("duration").clip(0, _LONGEST_SECONDS) * 1e6).round().cast(pl.Int64, strict=False)
-    shapes = (
-        records.with_columns(micros=micros)
-        .group_by(GROUP)
-        .agg(
-            pl.first("pattern", "site"),
-            example=pl.first("message"),
-            count=pl.len().cast(pl.Int64),
-            first_time=pl.min("time"),
-            last_time=pl.max("time"),
-            first_line=pl.min("line"),
-            last_line=pl.max("line"),
-            timed=pl.count("micros").cast(pl.Int64),
-            micros_sum=pl.sum("micros"),
-            micros_max=pl.max("micros"),
-        )
-        # Joining makes a copy. A slice would keep the whole block of text in memory.
-        .with_columns(pl.col("example").fill_null("").str.head(EXAMPLE_CHARS) + "", pl.col("pattern", "service") + "")
+    rows = records.select(GROUP, "time", "line", row=pl.int_range(pl.len()), micros=micros)
+    sums = rows.group_by("group").agg(
+        pl.min("row"),
+        count=pl.len().cast(pl.Int64),
+        first_time=pl.min("time"),
+        last_time=pl.max("time"),
+        first_line=pl.min("line"),
+        last_line=pl.max("line"),
+        timed=pl.count("micros").cast(pl.Int64),
+        micros_sum=pl.sum("micros"),
+        micros_max=pl.max("micros"),
     )
+    firsts = records.select(*_GROUP_COLUMNS, "pattern", "site", example=pl.col("message").fill_null(""))[sums["row"]]
+    # Joining makes a copy. A slice would keep the whole block of text in memory.
+    firsts = firsts.with_columns(pl.col("example").str.head(EXAMPLE_CHARS) + "", pl.col("pattern", "service") + "")
+    shapes = firsts.hstack(sums.drop("row"))
     timeline = (
-        records.select(*GROUP, bucket=pl.col("time").dt.epoch("s"))
+        rows.select("group", bucket=pl.col("time").dt.epoch("s"))
         .drop_nulls("bucket")
-        .group_by(*GROUP, "bucket")
+        .group_by("group", "bucket")
         .agg(count=pl.len().cast(pl.Int64))
-        .with_columns(pl.col("service") + "")
     )
     return Profile(shapes, timeline)
 
@@ -98,7 +97,7 @@ class Merger:
         timeline = _rebucket(pl.concat(self._timelines), self._bucket_seconds)
         if timeline.height > self._max_timeline_rows:
             # Each group needs a row however wide the buckets are, so only the rows beyond that count.
-            allowed = self._max_timeline_rows + timeline.n_unique(GROUP)
+            allowed = self._max_timeline_rows + timeline["group"].n_unique()
             while timeline.height > allowed and self._bucket_seconds < _WIDEST_BUCKET_SECONDS:
                 self._bucket_seconds *= 2
                 timeline = _rebucket(timeline, self._bucket_seconds)
@@ -109,18 +108,18 @@ def fold(shapes: pl.DataFrame, timeline: pl.DataFrame, folds: Folds) -> tuple[pl
     """The two tables of a profile, with these folds."""
     if not folds:
         return shapes, timeline
-    folded = folds.apply(shapes)
-    moves = shapes.select("level", "key", moved=folded["key"]).unique()
-    timeline = timeline.join(moves, on=["level", "key"], nulls_equal=True).with_columns(key="moved").drop("moved")
+    folded = folds.apply(shapes).with_columns(GROUP)
+    moves = shapes.select("group", moved=folded["group"]).unique()
+    timeline = timeline.join(moves, on="group").with_columns(group="moved").drop("moved")
     return _sum_shapes(folded), _rebucket(timeline, 1)
 
 
 def _sum_shapes(shapes: pl.DataFrame) -> pl.DataFrame:
     return (
         shapes.sort("first_line")
-        .group_by(GROUP)
+        .group_by("group")
         .agg(
-            pl.first("pattern", "site", "example"),
+            pl.first(*_GROUP_COLUMNS, "pattern", "site", "example"),
             pl.sum("count"),
             pl.min("first_time"),
             pl.max("last_time"),
@@ -130,8 +129,9 @@ def _sum_shapes(shapes: pl.DataFrame) -> pl.DataFrame:
             pl.max("micros_max"),
         )
         .with_columns(pl.col("pattern", "example") + "")
+        .select(shapes.columns)
     )
 
 
 def _rebucket(timeline: pl.DataFrame, seconds: int) -> pl.DataFrame:
-    return timeline.group_by(*GROUP, pl.col("bucket") // seconds * seconds).agg(pl.sum("count"))
+    return timeline.group_by("group", pl.col("bucket") // seconds * seconds).agg(pl.sum("count"))

@@ -7,7 +7,7 @@ from logwitness.analysis.scan import masks, values
 
 def key(pattern: pl.Expr, site: pl.Expr) -> pl.Expr:
     """A quick stand-in for a shape. It depends on the Polars version, so it is never stored."""
-    return pl.concat_str(pattern, site, separator="\n").hash()
+    return pattern.hash() ^ site.hash(1)
 
 
 def shape_records(records: pl.DataFrame) -> pl.DataFrame:

@@ -8,10 +8,10 @@ from hashlib import blake2b
 import polars as pl
 
 from logwitness.analysis.scan.folding import COMMON_COUNT, ELLIPSIS, Folds, is_severe
-from logwitness.analysis.scan.profile import Profile, fold
+from logwitness.analysis.scan.profile import GROUP, Profile, fold
 from logwitness.analysis.scan.shaping import key
 
-GROUP = ("file", "service", "level", "status", "shape")
+GROUP_COLUMNS = ("file", "service", "level", "status", "shape")
 
 # Twelve hex digits fit inside a Polars string view. Among 100,000 shapes, two share a name once in 50,000 sets.
 _NAME_BYTES = 6
@@ -59,13 +59,13 @@ class Tables:
         starts = pl.concat([self.starts, other.starts]).unique().sort("severe", "start")
         common = pl.sum("count").over("shape") >= COMMON_COUNT
         spared = _spared(self.shapes.filter(common | pl.col("shape").is_in(other.shapes["shape"].implode())))
-        shapes = self.shapes.with_columns(key=key(pl.col("pattern"), pl.col("site")))
+        shapes = self.shapes.with_columns(key=key(pl.col("pattern"), pl.col("site"))).with_columns(GROUP)
         names = shapes.select("key", "shape").unique()
-        timeline = self.timeline.join(names, on="shape").with_columns(pl.col("bucket").dt.epoch("s")).drop("shape")
+        timeline = self.timeline.join(names, on="shape").select(GROUP, pl.col("bucket").dt.epoch("s"), "count")
         shapes = shapes.with_columns(
             (pl.col(f"duration_{name}") * 1e6).round().cast(pl.Int64).alias(f"micros_{name}") for name in ("sum", "max")
         )
-        folds = Folds(starts, spared)
+        shapes, folds = shapes.drop("shape", "duration_sum", "duration_max"), Folds(starts, spared)
         return finish(Profile(*fold(shapes, timeline, folds), self.bucket_seconds, folds), names.iter_rows())
 
 
@@ -73,16 +73,18 @@ def finish(profile: Profile, known: Iterable[tuple[int, str]] = ()) -> Tables:
     """Name the shapes, but for those whose names are `known` by key, and put the rows in a fixed order."""
     kinds = profile.shapes.select("key", "pattern", "site").unique("key")
     given = dict(known)
-    named = [given.get(key) or name_of(pattern, site) for key, pattern, site in kinds.iter_rows()]
-    names = kinds.select("key", shape=pl.Series(named, dtype=pl.String))
-    shapes = profile.shapes.join(names, on="key").select(
-        *GROUP,
+    digests = [given.get(key) or name_of(pattern, site) for key, pattern, site in kinds.iter_rows()]
+    names = kinds.select("key", shape=pl.Series(digests, dtype=pl.String))
+    named = profile.shapes.join(names, on="key")
+    shapes = named.select(
+        *GROUP_COLUMNS,
         *("pattern", "site", "example", "count", "first_time", "last_time", "first_line", "last_line", "timed"),
         duration_sum=pl.col("micros_sum") / 1e6,
         duration_max=pl.col("micros_max") / 1e6,
     )
     bucket = (pl.col("bucket") * 1_000_000).cast(pl.Datetime("us"))
-    timeline = profile.timeline.join(names, on="key").select(*GROUP, bucket, "count")
+    timeline = profile.timeline.join(named.select("group", *GROUP_COLUMNS), on="group")
+    timeline = timeline.select(*GROUP_COLUMNS, bucket, "count")
     starts = profile.folds.starts.sort("severe", "start")
     return Tables(shapes.sort("file", "first_line"), timeline, profile.bucket_seconds, starts)
 

@@ -27,11 +27,12 @@ _DURATION = (
 # Above this a bare number is a clock reading or is in some smaller unit.
 _LONGEST_BARE_SECONDS = 86_400
 
-_PYTHON_FRAME = r'(?s).*File "[^"\n]*", line [0-9]+, in (\S+)'
+_PYTHON_FRAME = r'", line [0-9]+, in [^ \n]+'
+_OTHER_FRAME = r"[ \t\n]at |^at |\.go:"
 _LAST_CAUSE = r"(?s)^.*Caused by: "
-_AT_FRAME = r"(?m)^\s*at (?:async |new )?([A-Za-z_$][\w$.<>/]*) ?\("
+_AT_FRAME = r"(?m)^[ \t]*at (?:async |new )?([A-Za-z_$][A-Za-z0-9_$.<>/]*) ?\("
 _GO_RUNTIME_FRAME = r"(?m)^(?:panic\(|runtime[./]).*$"
-_GO_FRAME = r"(?m)^([\w./-]+\.[\w.()*]+)\(.*\)\n\s+\S+\.go:"
+_GO_FRAME = r"(?m)^([A-Za-z0-9_./-]+\.[A-Za-z0-9_.()*]+)\(.*\)\n[ \t]+[^ \n]+\.go:"
 
 
 def may_have_status(skeleton: pl.Expr) -> pl.Expr:
@@ -61,10 +62,12 @@ def durations(messages: pl.Series) -> pl.Series:
 
 def site(detail: pl.Expr) -> pl.Expr:
     """The function in which a Python, Java, Node or Go trace arose, or null."""
+    python = detail.str.extract_all(_PYTHON_FRAME).list.last().str.split(" ").list.last()
+    other = pl.when(detail.str.contains(_OTHER_FRAME)).then(detail)
     name = pl.coalesce(
-        detail.str.extract(_PYTHON_FRAME),
-        detail.str.replace(_LAST_CAUSE, "").str.extract(_AT_FRAME),
-        detail.str.replace_all(_GO_RUNTIME_FRAME, "").str.extract(_GO_FRAME),
+        python,
+        other.str.replace(_LAST_CAUSE, "").str.extract(_AT_FRAME),
+        other.str.replace_all(_GO_RUNTIME_FRAME, "").str.extract(_GO_FRAME),
     )
     # Generated names (lambda$run$3, func2) change with every build.
     return name.str.replace_all("[0-9]+", "")
