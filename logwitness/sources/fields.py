@@ -103,7 +103,7 @@ def _plausible() -> pl.Expr:
 
 
 def _spread(part: pl.DataFrame, column: str, height: int) -> pl.Series:
-    empty = pl.repeat(None, height, dtype=part.schema[column], eager=True)
+    empty = part[column].clear(height)
     if part.is_empty():
         return empty
     part = part.sort("index")

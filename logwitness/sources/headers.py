@@ -1,15 +1,13 @@
 """Split each line into its header's fields and its text, through as many wrappers as it has."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from logwitness.sources import values
-from logwitness.sources.definitions import Format, expand
-from logwitness.sources.fields import read_fields
-from logwitness.sources.pairs import json_pairs, logfmt_pairs, unquote
-from logwitness.sources.stamps import TIME, read_stamps, zone_minutes
+from logwitness.sources.definitions import Format
+from logwitness.sources.extraction import extract
+from logwitness.sources.stamps import TIME
 from logwitness.sources.tables import Table, read_rows
 
 # A kubectl prefix around a time stamp around an application's header is the deepest seen in practice.
@@ -17,6 +15,8 @@ _WRAPPER_DEPTH = 3
 
 # Polars keeps only 32 regexes compiled. With fewer lines than this, looking for a clue is quicker than compiling one.
 _FEW_LINES = 2000
+
+_OPENS_WITH_TIME = r'^(?:[^:]{0,40}[0-9]:[0-9][0-9]:[0-9]|\[ *[0-9]+\.[0-9]+\]|type=|\{.{0,30}"(?:@?time|ts|level|__))'
 
 HEADER = pl.Schema(
     {
@@ -51,6 +51,8 @@ class Dialect:
 
     formats: tuple[Format, ...]
     """In the order to try them."""
+    multiline: bool = False
+    """The file's own format, the first that is not a user's, has messages of several lines."""
     day_first: bool = False
     table: Table | None = None
 
@@ -61,7 +63,7 @@ def read_headers(text: pl.Series, dialect: Dialect) -> pl.DataFrame:
     if dialect.table:
         lines = conform(read_rows(numbered, dialect.table, dialect.day_first))
     else:
-        lines = _peel(numbered, dialect.formats, dialect)
+        lines = _peel(numbered, dialect, dialect.multiline)
     for _ in range(_WRAPPER_DEPTH):
         if not lines["wraps"].any():
             break
@@ -82,11 +84,11 @@ def conform(frame: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _peel(lines: pl.DataFrame, formats: Sequence[Format], dialect: Dialect) -> pl.DataFrame:
-    """Give each line to the first format that matches it. A format's regex is compiled only if lines are left."""
+def _peel(lines: pl.DataFrame, dialect: Dialect, multiline: bool = False) -> pl.DataFrame:
+    """Give each line to the first format that matches it."""
     parts: list[pl.DataFrame] = []
     joined: str | None = None
-    for format_ in formats:
+    for format_ in dialect.formats:
         if lines.is_empty():
             break
         if format_.clue and lines.height < _FEW_LINES:
@@ -95,84 +97,16 @@ def _peel(lines: pl.DataFrame, formats: Sequence[Format], dialect: Dialect) -> p
                 continue
         matches = lines["text"].str.contains(format_.regex)
         if matches.any():
-            parts.append(conform(_extract(lines.filter(matches), format_, dialect)))
+            parts.append(conform(extract(lines.filter(matches), format_, dialect.day_first)))
             lines, joined = lines.filter(~matches), None
+        if multiline and not format_.own and not lines.is_empty():
+            # The file's own format has had its turn. What is left is the body of its messages, unless it has a time.
+            timed = lines["text"].str.contains(_OPENS_WITH_TIME)
+            parts.append(conform(lines.filter(~timed)))
+            lines, multiline = lines.filter(timed), False
     if not parts or not lines.is_empty():
         parts.append(conform(lines))
     return parts[0] if len(parts) == 1 else pl.concat(parts).sort("row")
-
-
-def _extract(lines: pl.DataFrame, format_: Format, dialect: Dialect) -> pl.DataFrame:
-    groups = format_.groups
-    found = lines["text"].str.extract_groups(f"(?P<_header>{format_.regex})").struct.unnest()
-    found = found.select("_header", *groups).with_columns(row=lines["row"], _line=lines["text"])
-    text = pl.col("_line").str.strip_prefix(pl.col("_header"))
-    if "message" in groups:
-        text = pl.col("message").fill_null("") + text
-    columns = {
-        "row": pl.col("row"),
-        "text": text,
-        "format": pl.lit(format_.name),
-        "headed": pl.lit(not format_.wraps),
-        "wraps": pl.lit(format_.wraps),
-        "multiline": pl.lit(format_.multiline),
-    }
-    frame = found.select(**columns, **_named(format_))
-    if "time" in groups:
-        frame = frame.hstack(read_stamps(found["time"], format_.time_format, dialect.day_first))
-        if "zone" in groups:
-            frame = frame.with_columns(offset=zone_minutes(found["zone"]).fill_null(frame["offset"]))
-    if format_.body == "json-string":
-        whole = pl.col("text").str.ends_with("\n")
-        frame = frame.with_columns(text=unquote(frame["text"]))
-        return frame.with_columns(text=pl.col("text").str.strip_chars_end("\r\n"), partial=~whole)
-    if format_.body != "text":
-        pairs = (json_pairs if format_.body == "json" else logfmt_pairs)(frame["text"])
-        fields = read_fields(pairs, frame.height, dialect.day_first)
-        if format_.wraps:
-            lane = pl.concat_str("host", "service", separator=" ", ignore_nulls=True)
-            fields = fields.with_columns(text=pl.coalesce("message", "text"), lane=lane)
-        known = [pl.coalesce(frame[name], name).alias(name) for name in frame.columns if name in _FROM_HEADER]
-        fields = fields.with_columns(column for column in known if column.meta.output_name() in fields.columns)
-        frame = frame.with_columns(fields.drop("message"))
-    return frame
-
-
-_FROM_HEADER = ("stamp", "offset", "level", "service", "host", "logger")
-
-
-def _named(format_: Format) -> dict[str, pl.Expr]:
-    """The columns that a format's named groups give."""
-    groups = format_.groups
-    columns = {name: pl.col(name) for name in ("service", "host", "logger") if name in groups}
-    if format_.service:
-        columns["service"] = columns.get("service", pl.lit(None, pl.String)).fill_null(format_.service)
-    levels = []
-    if "level" in groups:
-        levels.append(values.level(pl.col("level"), format_.levels))
-    if "priority" in groups:
-        levels.append(values.level_of_priority(pl.col("priority")))
-    if "status" in groups:
-        columns["status"] = values.status(pl.col("status"))
-        levels.append(values.level_of_status(columns["status"]))
-    if levels:
-        columns["level"] = pl.coalesce(levels)
-    if "duration" in groups:
-        columns["duration"] = values.seconds(pl.col("duration"), pl.lit(values.SECONDS_IN[format_.duration_unit]))
-    if "uptime" in groups:
-        columns["uptime"] = pl.col("uptime").cast(pl.Float64, strict=False)
-    if "partial" in groups:
-        columns["partial"] = pl.col("partial").is_not_null()
-    if format_.wraps and (writers := sorted(groups & {"service", "host", "lane"})):
-        columns["lane"] = pl.concat_str(writers, separator=" ", ignore_nulls=True)
-    tests = [pl.col(name).eq_missing(pl.col(name).shift(1)) for name in format_.same]
-    if format_.follows:
-        tests.append(pl.col("_line").str.contains(expand(format_.follows)))
-    if tests and "opens" in groups:
-        tests.append(pl.col("opens").is_null())
-    if tests:
-        columns["follows"] = pl.all_horizontal(tests)
-    return columns
 
 
 def _join_partials(lines: pl.DataFrame) -> pl.DataFrame:
@@ -193,7 +127,7 @@ def _join_partials(lines: pl.DataFrame) -> pl.DataFrame:
 def _unwrap(lines: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
     """Read the header inside a wrapper. The wrapper knows best when and who; the writer knows best how bad."""
     outer = lines.filter("wraps")
-    inner = _peel(outer.select("row", text=uncoloured(outer["text"])), dialect.formats, dialect)
+    inner = _peel(outer.select("row", text=uncoloured(outer["text"])), dialect)
     inner = inner.drop("row").rename(lambda name: "_" + name)
     timed = pl.col("stamp").is_not_null()
     merged = outer.hstack(inner).with_columns(

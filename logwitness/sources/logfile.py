@@ -79,9 +79,11 @@ def describe(error: BaseException) -> str:
 def open_bytes(file: LogFile) -> Iterator[io.BufferedIOBase]:
     """The file's bytes, decompressed. Only an uncompressed file can seek."""
     with ExitStack() as stack:
-        stored: IO[bytes] = stack.enter_context(
-            io.BufferedReader(_Window(file.extent)) if file.extent else Path(file.path).open("rb")
-        )
+        stored: IO[bytes]
+        if file.extent:
+            stored = io.BufferedReader(_Window(file.extent))
+        else:
+            stored = stack.enter_context(Path(file.path).open("rb"))
         match file.compression:
             case "gzip":
                 yield stack.enter_context(gzip.GzipFile(fileobj=stored))

@@ -124,10 +124,12 @@ def _split(blocks: Sequence[Block]) -> pl.Series:
     data = b"".join(pieces)
     if b"\0" in data:
         data = data.replace(b"\0", b"")
-    if not data.isascii():
-        data = data.decode(errors="replace").encode()
-    raw = pl.read_lines(data, name="raw").to_series()[1:].rechunk()
-    if b"\r" in data:
+    try:
+        raw = pl.read_lines(data, name="raw").to_series()[1:]
+    except pl.exceptions.ComputeError:  # Not all of it is UTF-8.
+        raw = pl.read_lines(data.decode(errors="replace").encode(), name="raw").to_series()[1:]
+    raw = raw.rechunk()
+    if raw.str.ends_with("\r").any():
         raw = raw.str.strip_chars_end("\r")
     if len(data) > limits.LINE_BYTES and (raw.str.len_bytes() > limits.LINE_BYTES).any():
         raw = raw.str.head(limits.LINE_BYTES)

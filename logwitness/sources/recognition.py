@@ -46,13 +46,7 @@ def recognise(files: Sequence[LogFile], options: ReadOptions | None = None) -> l
     seen = sight([Block(source, 0, 1, s.head + s.tail) for source, s in zip(sources, samples, strict=True)])
     _settle_day_order(sources, samples, seen)
     dated = sorted({sighting.last for sighting in seen if sighting.last and not sighting.yearless})
-    orders = {name: _tried_first(name, formats) for name in {sighting.format for sighting in seen}}
-    sources = [
-        _with_year(
-            replace(source, format=s.format, dialect=replace(source.dialect, formats=orders[s.format])), s, dated
-        )
-        for source, s in zip(sources, seen, strict=True)
-    ]
+    sources = [_with_year(_in_format(source, s.format), s, dated) for source, s in zip(sources, seen, strict=True)]
     sources = _with_zones(sources, seen, given)
     system_logs = [source for source in sources if source.format.startswith(("syslog", "journal"))]
     return [_with_boot(source, s, system_logs) for source, s in zip(sources, seen, strict=True)]
@@ -64,9 +58,11 @@ def _first_guess(file: LogFile, sample: Sample, formats: tuple[Format, ...], opt
     return Source(file, "text", (), Dialect(formats, table=find_table(sample.first_lines)), Clock(collected))
 
 
-def _tried_first(name: str, formats: tuple[Format, ...]) -> tuple[Format, ...]:
+def _in_format(source: Source, name: str) -> Source:
     """The file's own format moves up, for speed; but not past a user's, and not if it would take others' lines."""
-    return tuple(sorted(formats, key=lambda format_: (not format_.own, format_.name != name or format_.general)))
+    formats = sorted(source.dialect.formats, key=lambda f: (not f.own, f.name != name or f.general))
+    multiline = any(format_.multiline for format_ in formats if format_.name == name)
+    return replace(source, format=name, dialect=replace(source.dialect, formats=tuple(formats), multiline=multiline))
 
 
 def _noted(source: Source, assumption: str, clock: Clock | None = None) -> Source:
@@ -75,9 +71,8 @@ def _noted(source: Source, assumption: str, clock: Clock | None = None) -> Sourc
 
 def _settle_day_order(sources: list[Source], samples: list[Sample], seen: list[Sighting]) -> None:
     """Decide, in place, whether each file's dates such as 03/04/2025 have the day or the month first."""
-    open_formats = {"CSV", "JSON lines", "logfmt"} | {
-        f.name for s in sources[:1] for f in s.dialect.formats if f.general
-    }
+    general = {format_.name for source in sources[:1] for format_ in source.dialect.formats if format_.general}
+    open_formats = {"CSV", "logfmt", *general}
     dates = {i: found for i, s in enumerate(seen) if s.format in open_formats and (found := samples[i].two_way_dates)}
     others = {(s.last.day, s.last.month) for i, s in enumerate(seen) if s.last and i not in dates}
     for index, found in dates.items():
@@ -143,9 +138,7 @@ def _with_boot(source: Source, seen: Sighting, system_logs: list[Source]) -> Sou
     if boot := find_boot(source, system_logs):
         note = f"times are seconds since boot: boot is taken as {boot[0]:%Y-%m-%d %H:%M:%S} UTC, from {boot[1]}"
         return _noted(source, note, replace(source.clock, boot=boot[0]))
-    return _noted(
-        source, "times are seconds since boot, and no line shows when that was: dmesg -T prints the time of day"
-    )
+    return _noted(source, "times are seconds since boot, and no line shows when that was; use dmesg -T")
 
 
 def _given_clock(timezone: str) -> tuple[int, str | None]:

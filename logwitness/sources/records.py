@@ -40,14 +40,18 @@ def gather(lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def _mark_starts(lines: pl.DataFrame) -> pl.DataFrame:
-    bare = ~pl.col("headed")
-    if lines["headed"].all():
-        lines = lines.with_columns(joins=pl.col("follows"))
-    else:
-        # Only lines without a header, and their neighbours, need a closer look.
-        near = lines.select(bare | bare.shift(-1, fill_value=False) | bare.shift(1, fill_value=False)).to_series()
-        joins = _joins(lines.filter(near))
-        lines = lines.with_columns(joins=lines["follows"].clone().scatter(near.arg_true(), joins))
+    joins = lines["follows"].clone()
+    if not lines["headed"].all():
+        in_message = pl.when(pl.col("headed") | pl.col("first")).then("multiline").forward_fill() & ~pl.col("headed")
+        body = lines.select(in_message).to_series()
+        bare = ~lines["headed"] & ~body
+        if bare.any():
+            # Only lines without a header, and their neighbours, need a closer look.
+            near = bare | bare.shift(-1, fill_value=False) | bare.shift(1, fill_value=False)
+            joins.scatter(near.arg_true(), _joins(lines.filter(near)))
+        if body.any():
+            joins.scatter(body.arg_true(), ~lines["text"].filter(body).str.contains(traces.UNCAUGHT))
+    lines = lines.with_columns(joins=joins)
     starts = pl.col("first") | ~pl.col("joins")
     place = pl.int_range(pl.len())
     return lines.with_columns(starts=(place - pl.when(starts).then(place).forward_fill()) % RECORD_LINES == 0)
@@ -76,15 +80,14 @@ def _joins(lines: pl.DataFrame) -> pl.Series:
     announced = before(headed & ((pl.col("level") >= "warning").fill_null(False) | text.str.ends_with(":")))
     java = after(text.str.starts_with("\tat ")) & before(headed & pl.col("status").is_null())
     go_call = after(text.str.contains(traces.GO_FRAME_FILE))
-    multiline = pl.when(headed | pl.col("first")).then("multiline").forward_fill()
     joins = (
         pl.when(headed | pl.col("follows"))
         .then("follows")
         .when(text.str.contains(traces.UNCAUGHT) | node_opens)
         .then(False)
         .when(python_opens)
-        .then(announced | multiline | before(text.str.contains(traces.PYTHON_CHAINS + "|^Exception in thread ")))
-        .when(blank | frame | multiline | text.str.contains(traces.GOES_ON) | (in_python & before(indented)))
+        .then(announced | before(text.str.contains(traces.PYTHON_CHAINS + "|^Exception in thread ")))
+        .when(blank | frame | text.str.contains(traces.GOES_ON) | (in_python & before(indented)))
         .then(True)
         .when(indented)
         # Inside a wrapper, sudo and build tools indent lines that stand alone.

@@ -42,10 +42,10 @@ def read_stamps(text: pl.Series, layouts: Sequence[str], day_first: bool) -> pl.
     if not layouts:
         return _any_spelling(text, day_first)
     if layouts[0] == "epoch":
-        return text.to_frame("text").select(stamp=_epoch(pl.col("text")), offset=_UTC)
+        stamp = _epoch(pl.col("text"))
+        return text.to_frame("text").select(stamp=stamp, offset=pl.when(stamp.is_not_null()).then(_UTC))
     zoned = any("z" in re.findall(r"%[:#]?(.)", layout) for layout in layouts)
-    stamp = _first_fit(text, layouts)
-    return stamp.to_frame("stamp").with_columns(offset=pl.lit(0 if zoned else None, pl.Int16))
+    return _first_fit(text, layouts).to_frame("stamp").with_columns(offset=pl.lit(0 if zoned else None, pl.Int16))
 
 
 def zone_minutes(zone: pl.Series) -> pl.Series:
@@ -57,15 +57,13 @@ def zone_minutes(zone: pl.Series) -> pl.Series:
         elif text in _ZONE_MINUTES:
             known[text] = _ZONE_MINUTES[text]
     if not known:
-        return pl.repeat(None, len(zone), dtype=pl.Int16, eager=True)
+        return pl.Series("offset", dtype=pl.Int16).clear(len(zone))
     return zone.replace_strict(known, default=None, return_dtype=pl.Int16)
 
 
 def _any_spelling(text: pl.Series, day_first: bool) -> pl.DataFrame:
-    if (text.str.head(1) == "1").all() and (
-        epoch := pl.select(_epoch(pl.lit(text))).to_series()
-    ).count() == text.count():
-        return pl.DataFrame({"stamp": epoch}).with_columns(offset=pl.when(pl.col("stamp").is_not_null()).then(_UTC))
+    if text.str.contains("^[0-9.]+$").all():
+        return read_stamps(text, ["epoch"], day_first)
     local, zone = _split_zone(text)
     frame = pl.DataFrame(
         {
@@ -112,7 +110,7 @@ def _respelled(text: pl.Series, day_first: bool) -> pl.Series:
         r"^[A-Za-z].* [0-9]{4}$": "%B %d {} %Y",
         r"^[A-Za-z]": "%B %d {}",
     }
-    stamp = pl.repeat(None, len(text), dtype=TIME, eager=True)
+    stamp = pl.Series("stamp", dtype=TIME).clear(len(text))
     left = frame.with_row_index("row").drop_nulls()
     for shape, layout in dates.items():
         fits = left["text"].str.contains(shape)
@@ -124,8 +122,9 @@ def _respelled(text: pl.Series, day_first: bool) -> pl.Series:
 
 def _first_fit(text: pl.Series, layouts: Sequence[str]) -> pl.Series:
     """Try each layout in turn until every stamp is read."""
-    text = text.str.replace_all(",", ".", literal=True)
-    stamp = pl.repeat(None, len(text), dtype=TIME, eager=True)
+    if text.str.contains(",", literal=True).any():
+        text = text.str.replace_all(",", ".", literal=True)
+    stamp = pl.Series("stamp", dtype=TIME).clear(len(text))
     for layout in layouts:
         if stamp.null_count() == text.null_count():
             break

@@ -69,11 +69,11 @@ def read_rows(lines: pl.DataFrame, table: Table, day_first: bool) -> pl.DataFram
 def _pairs(rows: pl.Series, table: Table, separator: str) -> pl.DataFrame:
     cell = f' *"(?:[^"]|"")*" *{separator}|[^{separator}]*{separator}'
     cells = (rows + table.separator).str.extract_all(cell).to_frame("cells").with_row_index("index")
-    *names, last = table.columns
+    names = table.columns[:-1]
     # Surplus cells are separators in a last column that was not quoted.
     columns = [pl.col("cells").list.get(place, null_on_oob=True) for place in range(len(names))]
     columns.append(pl.col("cells").list.slice(len(names)).list.join(""))
-    named = dict(zip([*names, last], map(lambda column: _plain(column, table.separator), columns), strict=True))
+    named = {name: _plain(column, table.separator) for name, column in zip(table.columns, columns, strict=True)}
     by_name = {name.lower(): name for name in named}
     if "date" in by_name and "time" in by_name:
         named[by_name["time"]] = named.pop(by_name["date"]) + " " + named[by_name["time"]]

@@ -15,9 +15,7 @@ _OWN_BYTES = 4 << 20
 _SYSTEM_LOG_BYTES = 32 << 20
 
 _UPTIME = rb"\[ *(\d{1,9}\.\d{6})\]"
-_EPOCH_IN_LINE = (
-    rb"^" + _UPTIME + rb" (?:audit: [^\n]*?audit\(|[^\n]*setting system clock to [^\n(]*\()(\d{10}(?:\.\d+)?)"
-)
+_EPOCH_IN_LINE = _UPTIME + rb" (?:audit: .*?audit\(|.*setting system clock to [^\n(]*\()(\d{10}(?:\.\d+)?)"
 _CLOUD_INIT = rb"Cloud-init v\. [^\n]* at (\w{3}, \d\d \w{3} \d{4} [\d:]{8} [+-]\d{4})\.[^\n]* Up (\d+\.\d+) seconds"
 
 
@@ -36,7 +34,7 @@ def find_boot(source: Source, system_logs: Iterable[Source]) -> tuple[datetime, 
                 for time in parse([block]).filter(pl.col("time").is_not_null())["time"]:
                     return time - timedelta(seconds=float(line[1])), f"a line that {log.file.stream} has too"
     try:
-        for uptime, epoch in re.findall(_EPOCH_IN_LINE, data, re.MULTILINE)[-1:]:
+        for uptime, epoch in re.findall(_EPOCH_IN_LINE, data)[-1:]:
             return _boot(datetime.fromtimestamp(float(epoch), UTC), uptime), "a line that gives the time of day"
         for date, uptime in re.findall(_CLOUD_INIT, data)[-1:]:
             return _boot(parsedate_to_datetime(date.decode()), uptime), "a line that gives the time of day"

@@ -18,14 +18,17 @@ _SPELLINGS = {
 _LEVEL_OF = {word: level for level, words in _SPELLINGS.items() for word in words.split()}
 
 
-def level(word: pl.Expr, own: tuple[tuple[str, str], ...] = ()) -> pl.Expr:
-    """The level that a word stands for, or null. A format's `own` spellings come first."""
+def level(word: pl.Expr) -> pl.Expr:
+    """The level that a word stands for, or null."""
+    return word.str.to_lowercase().replace_strict(_LEVEL_OF, default=None, return_dtype=LEVEL)
+
+
+def levels(words: pl.Series, own: tuple[tuple[str, str], ...]) -> pl.Series:
+    """The same for a header's words, which may be in brackets. A format's `own` spellings come first."""
     spellings = _LEVEL_OF | {spelling.lower(): meaning for spelling, meaning in own}
-    return (
-        word.str.strip_chars(" \t:[]<>()")
-        .str.to_lowercase()
-        .replace_strict(spellings, default=None, return_dtype=LEVEL)
-    )
+    meanings = {word: spellings.get(word.strip(" \t:[]<>()").lower()) for word in words.unique().drop_nulls()}
+    known = {word: meaning for word, meaning in meanings.items() if meaning}
+    return words.replace_strict(known or _LEVEL_OF, default=None, return_dtype=LEVEL)
 
 
 def level_of_priority(priority: pl.Expr) -> pl.Expr:

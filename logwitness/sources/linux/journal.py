@@ -44,10 +44,8 @@ def collect(unit: str, spool: Spool) -> Iterator[Found]:
     if said or process.returncode:
         yield Problem(path, f"may be incomplete: journalctl said: {said or f'exit status {process.returncode}'}")
     if entries >= NEWEST_ENTRIES:
-        reason = (
-            f"only the newest {NEWEST_ENTRIES:,} entries were read; for others, pipe in: journalctl -o json --since"
-        )
-        yield Problem(path, reason + " TIME --until TIME")
+        reason = f"only the newest {NEWEST_ENTRIES:,} entries were read; for others, pipe in: journalctl -o json"
+        yield Problem(path, reason + " --since TIME --until TIME")
     extent = spool.since(start)
     service = unit.removesuffix(".service") or "journal"
     yield LogFile(path, path, service, extent.length, recheckable=False, modified=time.time(), extent=extent)
