@@ -1,0 +1,85 @@
+"""The project's own training data: each line of `messages/CLASS.txt`, filled in and dressed as programs log it."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from random import Random
+
+from logwitness.execution.classifier.manifest import LABELS, Label
+from logwitness.sources.catalogue import has_phrase, load_catalogue
+from logwitness.training.examples import Example, Template
+from logwitness.training.slots import fill
+
+MESSAGES = Path(__file__).parent / "messages"
+_VARIANTS = 6
+# Programs wrap the telling words in their own. This share of variants is wrapped, and the same share loses a word,
+# so that the model leans on neither a position nor a single keyword.
+_DISTURBED = 0.3
+_ANY_WRAPPERS = (
+    "[{svc}] @",
+    "{svc}: @",
+    "[{svc}-worker-{n}] @",
+    "@ request_id={id}",
+    "@ service={svc} {key}={n}",
+    "@ (host {host})",
+    "@ trace_id={hex} path={route}",
+    "[instance: {id}] @",
+    "job {n}: @",
+)
+_FAULT_WRAPPERS = (
+    "Error: @",
+    "FATAL: @",
+    "warning: @",
+    "request failed: @",
+    "failed to process {table} {n}: @",
+    'could not update {table} error="@"',
+    "Failed to start {svc}: @",
+    "Unhandled exception: @",
+    "Traceback (most recent call last): RuntimeError: @",
+    "java.lang.RuntimeException: @",
+    "Unexpected error while handling POST {route}: @",
+    "{svc} task failed err=@",
+    "@, retrying in {n}s",
+    "@; exiting",
+    "@ (attempt {n} of {n})",
+)
+
+
+def kinds(label: Label) -> list[str]:
+    """The kinds of message written for a class, with their slots unfilled."""
+    lines = (MESSAGES / f"{label}.txt").read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("# ")]
+
+
+def generate(seed: int, labels: Iterable[Label] = LABELS) -> list[Template]:
+    """A template of several variants for each kind of message. The first variant is only filled in."""
+    templates: list[Template] = []
+    for label in labels:
+        for kind in kinds(label):
+            random = Random(f"{seed} {kind}")
+            variants = [kind, *(_disturb(kind, label, random) for _ in range(_VARIANTS - 1))]
+            templates.append([Example(fill(variant, random), label) for variant in variants])
+    return templates
+
+
+def from_catalogue(held_out: Sequence[Template]) -> list[Template]:
+    """The catalogue's phrases and explanations, less the phrases that would give a held-out message away."""
+    hidden = [template[0].text.lower() for template in held_out]
+    templates: list[Template] = []
+    for message in load_catalogue().messages:
+        label = "normal" if message.role in ("harmless", "recovery") else message.fault_class
+        phrases = [phrase for phrase in message.match if not any(has_phrase(text, phrase) for text in hidden)]
+        # A phrase of a word or two has its meaning only in the service or the line that the catalogue ties it to.
+        texts = [phrase.replace("*", " ") for phrase in phrases if len(phrase.replace("*", " ").split()) > 2]
+        if label and phrases:
+            templates.append([Example(text, label) for text in (message.explain, *texts)])
+    return templates
+
+
+def _disturb(kind: str, label: Label, random: Random) -> str:
+    words = kind.split(" ")
+    if len(words) > 5 and random.random() < _DISTURBED:
+        del words[random.randrange(len(words))]
+    if label == "unfamiliar" or random.random() >= _DISTURBED:
+        return " ".join(words)
+    wrappers = _ANY_WRAPPERS if label == "normal" else _ANY_WRAPPERS + _FAULT_WRAPPERS
+    return random.choice(wrappers).replace("@", " ".join(words))
