@@ -31,15 +31,17 @@ _MAX_RECORD_BYTES = 4 << 20
 _MAX_ABSTRACT = 2500
 _ATOM = "{http://www.w3.org/2005/Atom}"
 _FIELD = r"\b(?:ti|au|abs|co|jr|cat|rn|id|all|submittedDate):"
+_OPERATOR = r"\b(?:AND|OR|ANDNOT)\b"
 _CATEGORY = r"\bcat:([\w.-]+)"
 # A word in the title says more of a paper's subject than one in its abstract.
 _TITLE_WEIGHT = 3
 
 
 def fetch(query: str, limit: int, folder: Path) -> list[Entry]:
-    """The best matches, in one request. Plain words must all occur; a query in arXiv's own syntax goes as it is."""
-    if not re.search(_FIELD, query):
-        query = " AND ".join(f"all:{part}" for part in re.findall(r'"[^"]+"|\w[\w.-]*', query) if terms(part))
+    """The best matches, in one request. All terms must occur; a query with arXiv's own operators goes as it is."""
+    if not re.search(_OPERATOR, query):
+        parts = re.findall(rf'(?:{_FIELD})?(?:"[^"]+"|\[[^\]]+\]|\w[\w.*-]*)', query)
+        query = " AND ".join(part if re.match(_FIELD, part) else f"all:{part}" for part in parts if terms(part))
     if not query:
         raise InputError("the arXiv query has no words to search for")
     url = f"{API}?{urllib.parse.urlencode({'search_query': query, 'max_results': limit, 'sortBy': 'relevance'})}"

@@ -16,7 +16,7 @@ SUFFIXES = (".md", ".markdown", ".pdf")
 
 # The default embedding model reads 256 tokens, which is about this many characters.
 _PASSAGE = 1000
-# A heading starts a new passage only once the last has enough text to be found by.
+# A new passage starts only once the last has enough text to be found by.
 _SHORTEST_PASSAGE = 120
 _MAX_BYTES = 50 << 20
 _FRONT_MATTER = r"\A\s*---[ \t]*\n((?:[\w-]+:.*\n)(?:.*\n)*?)---[ \t]*\n"
@@ -106,7 +106,7 @@ def _passages(lines: Iterable[_Line], *, by_heading: bool) -> Iterator[tuple[str
         clean = safe(line.text.rstrip(), len(line.text) + _PASSAGE)
         for piece in textwrap.wrap(clean, _PASSAGE) if len(clean) > _PASSAGE else [clean]:
             new_section = by_heading and bool(line.heading) and size >= _SHORTEST_PASSAGE
-            if held and (new_section or size + len(piece) > _PASSAGE):
+            if new_section or (size >= _SHORTEST_PASSAGE and size + len(piece) > _PASSAGE):
                 yield first_heading, first, "\n".join(held).strip()
                 held, size = [], 0
             if not held:

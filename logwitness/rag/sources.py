@@ -1,17 +1,44 @@
 """Reads what can be indexed into a `Source`, and tells when one has changed since."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
 from logwitness.analysis.redaction import safe
+from logwitness.config import Settings
+from logwitness.domain.report import Domain
 from logwitness.errors import InputError
 from logwitness.rag.documents import SUFFIXES, read_document
 from logwitness.rag.store import MAX_ENTRIES, Entry, Source
 
 RUNBOOKS = "runbooks"
 State = Literal["current", "changed", "missing"]
+
+
+def log_sets(settings: Settings) -> list[Path]:
+    """The named log sets: the folders under `data/sources/`."""
+    return sorted(path for path in (settings.data / "sources").glob("[!.]*") if path.is_dir())
+
+
+def locate(given: str, settings: Settings) -> Path:
+    """The file or folder that a path or the name of a log set stands for. A stream is never indexed."""
+    if given.strip():
+        for path in (Path(given).expanduser(), settings.data / "sources" / given):
+            if path.is_file() or path.is_dir():
+                return path
+    raise InputError(f"{given!r} is not a file, a folder or a log set under {settings.data / 'sources'}")
+
+
+def domain_of(path: Path) -> Domain:
+    """Whether a path holds documents or logs. Pictures beside documents are common; logs beside them are unclear."""
+    files = _files(path)
+    if not any(file.suffix.lower() in SUFFIXES for file in files):
+        return "runtime"
+    if any(re.search(r"(?i)\.log\b|^(?:syslog|messages)\b(?!\.m)", file.name) for file in files):
+        raise InputError(f"{path} holds both documents and logs: add --domain knowledge or --domain runtime")
+    return "knowledge"
 
 
 def runbooks() -> Source:
@@ -24,8 +51,6 @@ def runbooks() -> Source:
 
 def documents(path: Path) -> Source:
     """A Markdown or PDF file, or all of those in a folder. One bad file among others is listed as skipped."""
-    if not path.exists():
-        raise InputError(f"{path} does not exist")
     path = path.resolve()
     files = _files(path, SUFFIXES)
     stamp = _stamp(files)
@@ -45,12 +70,15 @@ def documents(path: Path) -> Source:
 
 def logs(path: Path) -> Source:
     """The templates of a log set. Lines, times and values are not kept."""
-    from logwitness.rag.log_templates import templates_in
+    from logwitness.analysis.scan.logset import ScanOptions, scan
+    from logwitness.rag.templates import templates_of
 
     path = path.resolve()
     stamp = _stamp(_files(path))
-    entries = tuple(Entry(text=text) for text in templates_in(path))
-    return Source(kind="logs", name=str(path), stamp=stamp, entries=entries)
+    with scan([str(path)], ScanOptions(keep_records=False)) as found:
+        entries = tuple(Entry(text=text) for text in templates_of(found))
+        skipped = tuple(safe(f"{problem.path}: {problem.reason}") for problem in found.problems)
+    return Source(kind="logs", name=str(path), stamp=stamp, entries=entries, skipped=skipped)
 
 
 def state(source: Source) -> State:
