@@ -26,16 +26,28 @@ def answer_and_show(
     with ExitStack() as files:
         trace = files.enter_context(_create(trace_file, "--trace-file")) if trace_file else None
 
+        watched = False
+
         def on_step(step: Step) -> None:
             if trace:
                 print(step.model_dump_json(), file=trace, flush=True)
+            nonlocal watched
+            watched |= step.node == "diagnose" and step.kind == "route"
+            watched &= step.node != "explain"
             # Rules take a moment and need no commentary; a model's investigation is worth watching.
-            if sys.stderr.isatty() and (verbose or step.kind in ("tool", "rejected")):
+            if (
+                sys.stderr.isatty()
+                and (verbose or watched or step.kind in ("tool", "rejected"))
+                and step.kind != "prompt"
+            ):
                 print(f"  {step.node}: {step.detail}", file=sys.stderr)
 
         with progress_bars() as progress:
             report = answer(request, load_settings(), on_step=on_step, progress=progress)
-    if output is None:
+    if request.show_prompt:
+        prompts = [step.detail for step in report.steps if step.kind == "prompt"]
+        print("\n\n".join(prompts) or "No model would be asked: this question is settled without one.")
+    elif output is None:
         _write(report, format, verbose, sys.stdout)
     else:
         with _create(output, "--output") as file:

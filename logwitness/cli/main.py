@@ -13,6 +13,10 @@ from logwitness.errors import LogwitnessError
 COMMANDS = {
     "demo": "Diagnose the bundled sample incident.",
     "verify": "Check a saved report against its files again.",
+    "watch": "Follow logs, diagnose each incident, and plan or make its repair.",
+    "undo": "Revert an action that watch took.",
+    "memory": "List, show or forget past incidents.",
+    "evaluate": "Measure watch on simulated incidents.",
     "templates": "List the kinds of message in some logs.",
     "baseline": "Save a healthy profile, so that it is read only once.",
     "index": "Index runbooks, papers and log sets for search by meaning.",

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from logwitness.domain.evidence import Model, Moment
 from logwitness.domain.report import FaultClass
 
@@ -10,6 +12,7 @@ TargetKind = Literal["service", "address", "server"]
 Risk = Literal["none", "low", "medium", "high"]
 Source = Literal["memory", "llm", "rules", "fixed"]
 Status = Literal[
+    "planned",
     "skipped",  # There was no action to take, or it was refused.
     "dry_run",  # The change was worked out and not made.
     "started",  # The change was about to be made. Found later, it means that nobody knows whether it was.
@@ -66,6 +69,8 @@ class Decision(Model):
     verdict: Literal["approved", "dry_run", "pending", "refused"]
     by: str = "policy"
     reason: str
+    # The summary of the change that the approver saw. The approval does not hold for any other.
+    shown: str | None = None
 
 
 class Change(Model):
@@ -74,7 +79,9 @@ class Change(Model):
     action: Action
     target: str
     summary: str
-    data: dict[str, str] = {}
+    data: dict[str, str] = Field(default_factory=dict)
+    # What the target turned out to be, such as a container's workload. These may be protected too.
+    touches: tuple[str, ...] = ()
 
 
 class Outcome(Model):
@@ -84,3 +91,19 @@ class Outcome(Model):
     status: Status
     detail: str
     seconds: float | None = None
+
+
+class Attempt(Model):
+    """A plan as the ledger has it, with all that has happened to it since."""
+
+    plan: Plan
+    outcome: Outcome
+    decision: Decision | None = None
+    change: Change | None = None
+    started: Moment | None = None
+    undone: Moment | None = None
+
+    @property
+    def in_force(self) -> bool:
+        """Whether it may have left something that `undo` would take away."""
+        return bool(self.started and not self.undone and self.plan.action != "restart_service")

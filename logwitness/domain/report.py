@@ -122,7 +122,7 @@ class Step(Model):
     """One thing that the graph did or decided."""
 
     node: str
-    kind: Literal["step", "route", "tool", "rejected", "fallback"] = "step"
+    kind: Literal["step", "route", "tool", "rejected", "fallback", "prompt"] = "step"
     detail: str
     seconds: float = 0.0
 

@@ -8,3 +8,15 @@ from logwitness.nodes.state import State
 def after_classify(state: State) -> Literal["verify", "diagnose"]:
     """A settled question skips the investigation."""
     return "verify" if state["route"].decided_by == "fast_path" else "diagnose"
+
+
+def after_diagnose(state: State) -> Literal["diagnose", "tools", "verify"]:
+    """A model's turn ends in a tool call or a claim. After a failure, the next tier takes a turn."""
+    investigation = state.get("investigation")
+    return investigation.needs if investigation else "verify"
+
+
+def after_verify(state: State) -> Literal["diagnose", "explain"]:
+    """A rejected claim goes back with the reason, and an open question goes on to the next tier."""
+    investigation = state.get("investigation")
+    return "diagnose" if investigation and investigation.needs == "diagnose" else "explain"

@@ -5,7 +5,7 @@ from functools import cache
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
-from logwitness.graph.routers import after_classify
+from logwitness.graph.routers import after_classify, after_diagnose, after_verify
 from logwitness.nodes.classify import classify
 from logwitness.nodes.compare import compare
 from logwitness.nodes.diagnose import diagnose
@@ -15,6 +15,7 @@ from logwitness.nodes.plan import plan
 from logwitness.nodes.report import report
 from logwitness.nodes.retrieve import retrieve
 from logwitness.nodes.state import Context, State
+from logwitness.nodes.tools import tools
 from logwitness.nodes.verify import verify
 
 
@@ -23,8 +24,12 @@ def build_graph() -> CompiledStateGraph[State, Context, State, State]:
     """Compile the graph. It has no checkpointer, which would store current logs."""
     graph = StateGraph(State, context_schema=Context)
     graph.add_sequence([monitor, compare, retrieve, classify])
-    graph.add_sequence([diagnose, verify, explain, plan, report])
+    graph.add_sequence([tools, diagnose])
+    graph.add_node(verify)
+    graph.add_sequence([explain, plan, report])
     graph.add_edge(START, "monitor")
     graph.add_conditional_edges("classify", after_classify)
+    graph.add_conditional_edges("diagnose", after_diagnose)
+    graph.add_conditional_edges("verify", after_verify)
     graph.add_edge("report", END)
     return graph.compile()

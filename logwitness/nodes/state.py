@@ -14,6 +14,7 @@ from logwitness.domain.draft import Draft
 from logwitness.domain.report import Background, Report, Route, RuledOut, Step
 from logwitness.domain.request import Request
 from logwitness.execution.llm.ladder import Ladder
+from logwitness.nodes.investigation import Investigation
 
 
 class State(TypedDict, total=False):
@@ -25,6 +26,7 @@ class State(TypedDict, total=False):
     ranking: Ranking
     draft: Draft
     route: Route
+    investigation: Investigation
     background: Background
     summary: str
     ruled_out: tuple[RuledOut, ...]

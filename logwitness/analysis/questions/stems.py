@@ -43,3 +43,11 @@ def stem(word: str) -> str:
 def stems(text: str) -> list[str]:
     """The stem of each word of a text, in order."""
     return [stem(word) for word in words(text)]
+
+
+def forms(word: str) -> str:
+    """A regular expression for the forms of a lower-case word."""
+    root = stem(word)
+    body = f"{root[:-1]}(?:y|ie)" if root.endswith("y") else f"{root}{root[-1]}?"
+    irregular = [form for form, its_root in _IRREGULAR.items() if its_root == root]
+    return "|".join([word, *irregular, f"{body}(?:at)?(?:{'|'.join(_ENDINGS)}{'|d' * root.endswith('y')})?"])

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from logwitness.config import Settings
 from logwitness.errors import UnavailableError
-from logwitness.execution.llm.runtime import Runtime
+from logwitness.execution.llm.runtime import HOSTED_CONTEXT, Runtime, default_context
 from logwitness.execution.llm.tiers import Tier, best_at_hand, parse_tiers
 
 Progress = Callable[[str, int, int], None]
@@ -49,6 +49,14 @@ class Ladder:
         """Fail now if a tier was named and is not there. `auto` and `none` cost nothing."""
         if self._named:
             _ = self.runtimes
+
+    def likely_context(self) -> int:
+        """The first tier's context as far as its name tells, for showing a prompt without calling any server."""
+        tier = self._named[0] if self._named else None
+        if tier and tier.runtime == "openai":
+            return self._settings.context_tokens or HOSTED_CONTEXT
+        billions = 7 if tier is None else 0 if tier.runtime == "local" else 14 if tier.name in ("phi3", "qwen14") else 7
+        return default_context(billions * 10**9, HOSTED_CONTEXT, self._settings.context_tokens)
 
     @cached_property
     def runtimes(self) -> Sequence[Runtime]:

@@ -92,15 +92,16 @@ def _size(path: Path) -> tuple[int, int]:
 def _download(path: Path, progress: Callable[[str, int, int], None] | None) -> None:
     if not find_spec("huggingface_hub"):
         raise missing_extra("local", "--llm local")
-    import httpx
+
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import HTTPError
 
     label = f"Downloading {path.name}"
     if progress:
         progress(label, 0, 1)
     try:
         hf_hub_download(LOCAL_REPOSITORY, path.name, local_dir=path.parent)
-    except (OSError, ValueError, httpx.HTTPError) as error:
+    except (OSError, ValueError, HTTPError) as error:
         raise UnavailableError(
             f"{path.name} could not be downloaded from {LOCAL_REPOSITORY} ({type(error).__name__}): check the network "
             "and LOGWITNESS_LOCAL_QUANTISATION, or set LOGWITNESS_LOCAL_MODEL to a .gguf file"

@@ -10,6 +10,7 @@ from logwitness.analysis.redaction import safe
 from logwitness.config import Settings
 from logwitness.errors import UnavailableError
 from logwitness.execution.llm.runtime import (
+    HOSTED_CONTEXT,
     ModelError,
     Reply,
     Schema,
@@ -22,8 +23,7 @@ from logwitness.execution.llm.tiers import Tier, is_loopback
 
 _OPENAI = "https://api.openai.com/v1"
 _LIST_SECONDS = 10
-# Hosted chat models all hold at least this much. A server of one's own usually states its size.
-_HOSTED_CONTEXT = 128_000
+# A server of one's own usually states its size. One that does not refuses a longer prompt, which is visible.
 _UNSTATED_CONTEXT = 32_768
 # Through this protocol Ollama cannot be told a size, and cuts at its default.
 _OLLAMA_CONTEXT = 4096
@@ -62,6 +62,9 @@ class OpenAIRuntime:
         except UnavailableError:
             self.close()
             raise
+        if card.get("owned_by") == _LLAMA_SERVER:
+            # It answers to any name, so the report gives the model that it really holds.
+            self.name = f"openai:{safe(str(card.get('id')).rpartition('/')[2], 80)}"
         own_server = card.get("owned_by") in (_LLAMA_SERVER, _VLLM, _OLLAMA)
         self._hosted = self._url.startswith("https://") and not own_server
         self.context_tokens = self._context(card, settings.context_tokens)
@@ -80,8 +83,10 @@ class OpenAIRuntime:
                 "start it, or correct OPENAI_BASE_URL"
             ) from error
         for card in cards:
-            if card.get("id") in (self._model, f"{self._model}:latest") or card.get("owned_by") == _LLAMA_SERVER:
+            if card.get("id") in (self._model, f"{self._model}:latest"):
                 return card
+        if len(cards) == 1 and cards[0].get("owned_by") == _LLAMA_SERVER:
+            return cards[0]
         if cards and (self._url == _OPENAI or cards[0].get("owned_by") in (_VLLM, _OLLAMA)):
             raise UnavailableError(
                 f"{safe(self._url)} does not serve {self._model}: set OPENAI_MODEL to one that it does, such as "
@@ -95,10 +100,10 @@ class OpenAIRuntime:
         if stated and 0 < meta.get("n_params", 0) < 10**9:
             return default_context(meta["n_params"], stated, chosen)
         if stated:
-            return min(chosen or _HOSTED_CONTEXT, stated)
+            return min(chosen or HOSTED_CONTEXT, stated)
         if card.get("owned_by") == _OLLAMA:
             return chosen or _OLLAMA_CONTEXT
-        return chosen or (_HOSTED_CONTEXT if self._hosted else _UNSTATED_CONTEXT)
+        return chosen or (HOSTED_CONTEXT if self._hosted else _UNSTATED_CONTEXT)
 
     def request(self, messages: Sequence[BaseMessage], schema: Schema, max_tokens: int) -> dict[str, Any]:
         """The body of one call."""
@@ -124,6 +129,9 @@ class OpenAIRuntime:
             text = message.content or message.refusal
         except openai.APITimeoutError as error:
             raise ModelError(f"no reply within {seconds:.0f} s") from error
+        except openai.APIStatusError as error:
+            said = error.body.get("message") if isinstance(error.body, dict) else error.body
+            raise ModelError(safe(f"status {error.status_code}: {said}", 200)) from error
         except openai.OpenAIError as error:
             raise ModelError(safe(str(error), 200)) from error
         except (AttributeError, LookupError, TypeError, ValueError) as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,10 +17,14 @@ if TYPE_CHECKING:
 
 Schema = Mapping[str, Any]
 
+# Hosted chat models all hold at least this much.
+HOSTED_CONTEXT = 128_000
 # A chat template wraps each message in a few marker tokens.
 _TOKENS_PER_MESSAGE = 8
 # The meanest common tokenisers spend a token on every digit and sign, and one on about four letters.
 _PIECE = re.compile(r"[A-Z]?[a-z]{1,4}|[A-Z]{1,2}|\S|\n| (?=\d)")
+# On logs, those pieces come to between 0.99 and 1.43 of SmolLM2's real count.
+_MARGIN = 1.05
 # Runtimes read these as the end of a turn, so a log line that held one could speak as the system.
 _TURN_MARK = re.compile(r"<(?=[|｜]|/?s>|<?/?SYS>|(?:start|end)_of_turn>)|\[(?=/?(?:INST|SYSTEM_PROMPT|TOOL_\w+)\])")
 
@@ -67,7 +72,7 @@ def record(**fields: Schema) -> Schema:
 
 def estimate_tokens(text: str) -> int:
     """A count that errs high for log text, so that a prompt fitted by it is not truncated."""
-    return len(_PIECE.findall(text))
+    return math.ceil(len(_PIECE.findall(text)) * _MARGIN)
 
 
 def prompt_tokens(messages: Sequence[BaseMessage]) -> int:
@@ -90,6 +95,13 @@ def chat_turns(messages: Sequence[BaseMessage]) -> list[dict[str, str]]:
         else:
             turns.append({"role": role, "content": content})
     return turns
+
+
+def as_shown(messages: Sequence[BaseMessage], context: int) -> str:
+    """A prompt as `--show-prompt` prints it."""
+    turns = (f"=== {turn['role']} ===\n{turn['content']}" for turn in chat_turns(messages))
+    note = f"=== about {prompt_tokens(messages):,} tokens, fitted to a context of {context:,}; nothing was sent ==="
+    return "\n\n".join([*turns, note])
 
 
 def require_fit(runtime: Runtime, messages: Sequence[BaseMessage], max_tokens: int) -> None:

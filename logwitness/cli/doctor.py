@@ -1,0 +1,106 @@
+"""`logwitness doctor`: what is ready on this machine, and what to do about the rest."""
+
+import json
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from logwitness.analysis.redaction import safe
+from logwitness.config import Settings, load_settings
+from logwitness.errors import LogwitnessError, UnavailableError
+from logwitness.execution.llm.ladder import open_runtime
+from logwitness.execution.llm.tiers import OLLAMA_TIERS, best_at_hand, models_on_this_machine, parse_tiers
+
+app = typer.Typer(add_completion=False)
+
+# Each extra, what it is for, and the modules that show it to be installed.
+_EXTRAS = {
+    "fast": ("the DistilBERT fast path", ("onnxruntime", "onnx", "tokenizers", "huggingface_hub")),
+    "train": ("logwitness train", ("torch", "transformers")),
+    "local": ("--llm local", ("llama_cpp", "huggingface_hub")),
+    "rag": ("indexes and search by meaning", ("llama_index", "faiss", "sentence_transformers", "pypdf")),
+    "kubernetes": ("actions on a cluster", ("kubernetes",)),
+    "ray": ("--engine ray", ("ray",)),
+}
+
+
+class Format(StrEnum):
+    """How to print the checks."""
+
+    text = "text"
+    json = "json"
+
+
+@dataclass(frozen=True)
+class Check:
+    """One part, whether it is ready, and what it is or how to get it."""
+
+    kind: str
+    name: str
+    ready: bool
+    detail: str
+
+
+def _tiers(settings: Settings) -> Iterator[Check]:
+    best = best_at_hand(settings)
+    yield Check("tier", "auto", True, f"uses {best.name}" if best else "no LLM is on this machine, so rules answer")
+    present = models_on_this_machine(settings.ollama_host)
+    known = {tags[0] for tags in OLLAMA_TIERS.values()} | {"mistral:latest"}
+    others = [f"ollama:{model}" for model in present if model not in known]
+    for name in (*reversed(OLLAMA_TIERS), *others, "local", "openai"):
+        (tier,) = parse_tiers(name, settings) or ()
+        try:
+            with closing(open_runtime(tier, settings, fetch=False)) as runtime:
+                yield Check(
+                    "tier", safe(name), True, safe(f"{tier.model}, {runtime.context_tokens:,} tokens of context")
+                )
+        except UnavailableError as error:
+            yield Check("tier", safe(name), False, str(error))
+
+
+def _extras() -> Iterator[Check]:
+    for extra, (purpose, modules) in _EXTRAS.items():
+        ready = all(find_spec(module) for module in modules)
+        yield Check("extra", extra, ready, purpose if ready else f'for {purpose}, run pip install ".[{extra}]"')
+
+
+def _classifier(settings: Settings) -> Check:
+    from logwitness.execution.classifier import load
+
+    try:
+        load(None, settings.home, download=False)
+    except LogwitnessError as error:
+        return Check("model", "classifier", False, str(error))
+    return Check("model", "classifier", True, "DistilBERT settles clear cases without an LLM")
+
+
+def _indexes(settings: Settings) -> Iterator[Check]:
+    from logwitness.rag.status import status
+
+    for index in status(settings):
+        detail = f"{index.detail}: {index.fix}" if index.fix else index.detail
+        yield Check("index", index.domain, index.state == "current", safe(detail))
+
+
+def examine(settings: Settings) -> list[Check]:
+    """Every check. None of them downloads anything or sends a log anywhere."""
+    return [*_tiers(settings), _classifier(settings), *_extras(), *_indexes(settings)]
+
+
+@app.command()
+def doctor(format: Annotated[Format, typer.Option(case_sensitive=False, help="How to print.")] = Format.text) -> None:
+    """Check each LLM tier, model, extra and index, and say what to do about any that is not ready."""
+    checks = examine(load_settings())
+    if format is Format.json:
+        typer.echo(json.dumps({"version": 1, "checks": [asdict(check) for check in checks]}, indent=2))
+        return
+    width = max(len(check.name) for check in checks)
+    for check in checks:
+        state = typer.style("ready  ", fg="green") if check.ready else typer.style("missing", fg="yellow")
+        typer.echo(f"{state}  {check.kind:5}  {check.name:{width}}  {check.detail}")
+    typer.echo("\nNothing that is missing is needed to diagnose: the rules work alone.")

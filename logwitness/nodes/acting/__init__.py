@@ -1,0 +1,1 @@
+"""The nodes after `plan`, which only `watch` reaches: review, execute, check and remember."""

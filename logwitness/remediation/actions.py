@@ -1,0 +1,56 @@
+"""The four actions: what each acts on, what it risks, how it is undone, and which suit each class of fault."""
+
+from dataclasses import dataclass
+
+from logwitness.domain.action import Action, Risk, TargetKind
+from logwitness.domain.report import FaultClass
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What is true of an action on any system."""
+
+    kind: TargetKind
+    risk: Risk
+    danger: str
+    undo: str
+
+
+ACTIONS: dict[Action, Traits] = {
+    "restart_service": Traits(
+        "service",
+        "low",
+        "Requests in flight and state held in memory are lost.",
+        "A restart cannot be taken back, and leaves nothing to revert.",
+    ),
+    "reroute_traffic": Traits(
+        "service",
+        "medium",
+        "The standby takes the whole load, and may lack recent state.",
+        "Send the traffic back to where it went before.",
+    ),
+    "block_ip": Traits(
+        "address",
+        "medium",
+        "Everyone behind this address is shut out, and it may be a proxy or a shared gateway.",
+        "Lift the block.",
+    ),
+    "isolate_server": Traits(
+        "server",
+        "high",
+        "Everything on this server stops being reachable.",
+        "Reconnect the server.",
+    ),
+}
+
+# The order in which the rules try them. No action mends a wrong setting.
+REMEDIES: dict[FaultClass | None, tuple[Action, ...]] = {
+    "crash": ("restart_service", "reroute_traffic", "isolate_server"),
+    "exhaustion": ("restart_service", "reroute_traffic"),
+    "overload": ("reroute_traffic", "block_ip", "restart_service"),
+    "intrusion": ("block_ip", "isolate_server"),
+    "dependency": ("reroute_traffic", "restart_service"),
+    "config": (),
+    "normal": (),
+    None: ("restart_service", "reroute_traffic"),
+}

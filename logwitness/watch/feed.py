@@ -1,0 +1,124 @@
+"""Where the lines come from: anything that can be polled, and that tells the time."""
+
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Protocol
+
+from logwitness.sources.logfile import LogFile
+
+# Four looks a second keep an alert prompt, while a quiet log costs almost nothing.
+POLL_SECONDS = 0.25
+# The most that one poll takes from one source. It bounds memory, and still spreads a parse's fixed cost thin.
+POLL_BYTES = 2 << 20
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Whole lines of one source. `generation` counts its rotations, each of which starts again at line 1."""
+
+    file: LogFile
+    first_line: int
+    data: bytes
+    generation: int = 0
+
+    @cached_property
+    def lines(self) -> int:
+        return self.data.count(b"\n")
+
+    def head(self, lines: int) -> "Chunk":
+        """The same chunk with no more than this many lines."""
+        if lines >= self.lines:
+            return self
+        return replace(self, data=self.data[: len(self.data) - len(self.data.split(b"\n", lines)[-1])])
+
+
+class Feed(Protocol):
+    """A stream of logs, with its clock."""
+
+    def now(self) -> datetime:
+        """The time, in UTC."""
+
+    def poll(self) -> list[Chunk] | None:
+        """What was logged since the last poll, after a short wait; None once the stream has ended."""
+
+
+class Follower(Protocol):
+    """One live source."""
+
+    def history(self) -> list[Chunk]:
+        """The last of what it held when following began."""
+
+    def read(self) -> list[Chunk] | None:
+        """What is new, without waiting; None once it has ended."""
+
+
+class LiveFeed:
+    """Real sources on the real clock."""
+
+    def __init__(self, followers: Sequence[Follower]) -> None:
+        self._followers = followers
+        self._due = 0.0
+
+    def now(self) -> datetime:
+        return datetime.now(UTC)
+
+    def history(self) -> list[Chunk]:
+        """What the sources held before."""
+        return [chunk for follower in self._followers for chunk in follower.history()]
+
+    def poll(self) -> list[Chunk] | None:
+        time.sleep(max(0.0, self._due - time.monotonic()))
+        began = time.monotonic()
+        read = [follower.read() for follower in self._followers]
+        chunks = [chunk for part in read for chunk in part or ()]
+        behind = any(len(chunk.data) > POLL_BYTES // 2 for chunk in chunks)
+        self._due = began if behind else began + POLL_SECONDS
+        return None if all(part is None for part in read) else chunks
+
+
+def open_feed(specs: Sequence[str], resources: ExitStack, from_start: bool = False) -> LiveFeed:
+    """Follow files, folders, globs, `-`, `journal:[UNIT]` and `k8s:NAMESPACE`. What must be closed goes on `resources`."""
+    from logwitness.watch.files import Files
+    from logwitness.watch.pipes import follow_journal, follow_stdin
+    from logwitness.watch.pods import Pods
+
+    followers: list[Follower] = []
+    paths = []
+    for spec in dict.fromkeys(specs):
+        if spec == "-":
+            followers.append(follow_stdin())
+        elif spec.startswith("journal:"):
+            followers.append(resources.enter_context(follow_journal(spec.removeprefix("journal:"))))
+        elif spec.startswith("k8s:"):
+            followers.append(Pods(spec.removeprefix("k8s:"), from_start))
+        else:
+            paths.append(spec)
+    if paths:
+        followers.append(files := Files(paths, from_start))
+        resources.callback(files.close)
+    return LiveFeed(followers)
+
+
+class Cutter:
+    """Cuts a source's bytes into chunks of whole lines, and numbers them."""
+
+    def __init__(self, file: LogFile, first_line: int = 1, generation: int = 0) -> None:
+        self._file, self._line, self._generation = file, first_line, generation
+        self._rest = b""
+
+    def cut(self, data: bytes, last: bool = False) -> list[Chunk]:
+        """A line waits for its end, unless the source has no more to give. Of an endless one only the start is kept."""
+        data = self._rest + data
+        end = data.rfind(b"\n") + 1
+        whole, self._rest = data[:end], data[end:][:POLL_BYTES]
+        if last and self._rest:
+            whole, self._rest = whole + self._rest + b"\n", b""
+        if not whole:
+            return []
+        chunk = Chunk(self._file, self._line, whole, self._generation)
+        self._line += chunk.lines
+        return [chunk]

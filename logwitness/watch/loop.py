@@ -1,0 +1,174 @@
+"""The loop: poll, count, alert, run the graph, and after a failed repair run it again."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from logwitness.analysis.inputs import read_ignore_file
+from logwitness.config import Settings
+from logwitness.domain.report import Report
+from logwitness.domain.request import Request
+from logwitness.execution.llm.ladder import Ladder
+from logwitness.graph.running import run_graph
+from logwitness.graph.wiring import build_graph
+from logwitness.nodes.acting.controls import Activity, Controls, Observation
+from logwitness.nodes.state import Context
+from logwitness.remediation.repairs import Repairs
+from logwitness.sources.catalogue import load_catalogue
+from logwitness.sources.reading import ReadOptions
+from logwitness.watch.alerts import Alert, Alerts
+from logwitness.watch.cases import Baseline, open_window, phrases_for, renumbered, scan_chunks
+from logwitness.watch.counting import Counter
+from logwitness.watch.events import Event, Planned, Polled, Raised, Reported, Stepped
+from logwitness.watch.feed import Chunk, Feed
+from logwitness.watch.kinds import Kinds
+from logwitness.watch.monitor import DEFAULT_LIMITS, Monitor, Trigger
+from logwitness.watch.usual import Usual, learn
+from logwitness.watch.window import Window
+
+# There are four actions, so no incident needs more tries.
+MOST_ATTEMPTS = 4
+# New triggers may turn "the logs cannot tell" into a diagnosis, but a storm of them must not keep the graph running.
+MOST_SECOND_LOOKS = 3
+
+
+@dataclass(frozen=True)
+class WatchOptions:
+    """`request` says how to read and who may answer, as for a question. `history` stands in for a missing baseline."""
+
+    request: Request = field(default_factory=Request)
+    baseline: Baseline | None = None
+    history: Sequence[Chunk] = ()
+    limits: Mapping[str, float] = field(default_factory=lambda: DEFAULT_LIMITS)
+    max_events: int | None = None
+    # After an action, requests under way still fail for a moment; then the logs are judged for a while.
+    settle: timedelta = timedelta(seconds=10)
+    check: timedelta = timedelta(seconds=30)
+
+
+class Watch:
+    """One run over one feed."""
+
+    def __init__(
+        self,
+        feed: Feed,
+        repairs: Repairs,
+        options: WatchOptions,
+        settings: Settings,
+        ladder: Ladder,
+        tell: Callable[[Event], None],
+    ) -> None:
+        self._feed, self._repairs, self._options, self._tell = feed, repairs, options, tell
+        self._settings, self._ladder = settings, ladder
+        request = options.request
+        self._catalogue, self._ignored = load_catalogue(request.definitions), read_ignore_file(request.ignore)
+        self._read = ReadOptions(timezone=request.timezone, definitions=request.definitions)
+        kinds = Kinds(self._catalogue, self._ignored)
+        self._monitor = Monitor(kinds, self._usual(kinds), options.limits)
+        self._counter, self._window, self._alerts = Counter(self._read, options.limits), Window(), Alerts()
+        self._ended = False
+        self._looks_left = 0
+        self._healthy_since = feed.now()
+        self.lines = 0
+        build_graph()  # Now, so that the first alert does not wait for it.
+
+    def run(self) -> None:
+        """Until the feed ends, `max_events` lines have been read, or `stop` is called."""
+        while True:
+            self._pump()
+            if alert := self._alerts.due(self._feed.now(), self._ended):
+                self._tell(Raised(alert))
+                self._looks_left = MOST_SECOND_LOOKS
+                self._handle(alert)
+            elif self._alerts.grown and self._looks_left and self._alerts.current:
+                self._looks_left -= 1
+                self._handle(self._alerts.current)
+            elif self._ended:
+                return
+
+    def stop(self) -> None:
+        """End after the present step. A repair under way is recorded as unknown, and no other is begun."""
+        self._ended = True
+
+    def _usual(self, kinds: Kinds) -> Usual:
+        if self._options.baseline:
+            return learn(self._options.baseline.logs, kinds, healthy=True)
+        if not self._options.history:
+            return Usual()
+        with scan_chunks(self._options.history, self._read) as past:
+            return learn(past, kinds, healthy=False)
+
+    def _pump(self) -> list[Trigger]:
+        if self._ended or (polled := self._feed.poll()) is None:
+            self._ended = True
+            return []
+        now, most, chunks = self._feed.now(), self._options.max_events, []
+        for chunk in polled:
+            if (taken := chunk if most is None else chunk.head(most - self.lines)).data:
+                chunks.append(taken)
+                self.lines += taken.lines
+        self._ended |= self.lines == most
+        self._tell(Polled(now, chunks))
+        self._window.add(chunks, now)
+        triggers = self._monitor.add(self._counter.count(chunks), now)
+        self._alerts.note(triggers, now)
+        return triggers
+
+    def _handle(self, alert: Alert) -> None:
+        """Every attempt reads the same window, so a repair's own noise never becomes the diagnosis."""
+        self._alerts.grown = False
+        if self._alerts.past:
+            self._window.forget(self._alerts.past)
+        known = [*self._monitor.usual.noise, *(trigger.example for trigger in self._alerts.earlier())]
+        ignored = [*self._ignored, *phrases_for(known)]
+        window = open_window(self._window.chunks(), self._options.baseline, self._catalogue, self._read, ignored)
+        with window as (case, skipped), ExitStack() as resources:
+            controls = Controls(
+                self._repairs,
+                aftermath=lambda: self._aftermath(alert),
+                on_plan=lambda report: self._tell(Planned(alert, renumbered(report, skipped))),
+            )
+            context = Context(self._settings, self._ladder, resources=resources, controls=controls)
+            for _ in range(MOST_ATTEMPTS):
+                report = run_graph(
+                    {"request": self._options.request, "case": case}, context, lambda s: self._tell(Stepped(alert, s))
+                )
+                self._tell(Reported(alert, renumbered(report, skipped)))
+                if self._is_settled(report):
+                    break
+            if controls.incident:
+                self._repairs.close(controls.incident)
+
+    def _is_settled(self, report: Report) -> bool:
+        status = report.outcome.status if report.outcome else None
+        if report.plan and report.plan.action:
+            self._looks_left = 0
+        if status == "success":
+            self._alerts.recovered(self._healthy_since)
+        return status != "failure" or self._ended
+
+    def _aftermath(self, alert: Alert) -> Iterator[Observation]:
+        """What the logs show after an action, poll by poll."""
+        acted = self._feed.now()
+        while not self._ended and self._feed.now() - acted < self._options.settle:
+            self._pump()
+        self._monitor.begin_again()
+        self._healthy_since, reasons = self._feed.now(), set(alert.triggers)
+        while not self._ended:
+            triggers = self._pump()
+            watched = self._feed.now() - self._healthy_since
+            yield self._observe([t for t in triggers if t.key in reasons and t.reason != "silence"], watched, acted)
+
+    def _observe(self, lingering: Sequence[Trigger], watched: timedelta, acted: datetime) -> Observation:
+        totals, usual = self._monitor.totals, self._monitor.usual
+        return Observation(
+            complete=watched >= self._options.check,
+            settled_after=(self._healthy_since - acted).total_seconds(),
+            unusual=frozenset((kind.service, kind.shape) for kind in self._monitor.unusual),
+            lingering=tuple(trigger.service for trigger in lingering),
+            activity={
+                service: Activity(totals.routine[service], usual.routine(service, totals.seconds))
+                for service in totals.routine.keys() | usual.totals.routine.keys()
+            },
+        )

@@ -1,0 +1,81 @@
+"""Follows a pipe: standard input, or journalctl."""
+
+import os
+import select
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from logwitness.errors import InputError, UnavailableError
+from logwitness.sources.files import STDIN
+from logwitness.sources.linux.journal import FIELDS, UNIT
+from logwitness.sources.logfile import LogFile, describe
+from logwitness.watch.feed import POLL_BYTES, Chunk, Cutter
+
+# A pipe holds only 64 KiB, so a fast writer is given this long to fill it again before a read gives up.
+_REFILL_SECONDS = 0.005
+
+
+class Pipe:
+    """The lines of an open descriptor. `on_end` is called when its writer has gone."""
+
+    def __init__(self, file: LogFile, descriptor: int, on_end: Callable[[], None] | None = None) -> None:
+        self._cutter, self._descriptor, self._on_end = Cutter(file), descriptor, on_end
+        self._ended = False
+
+    def history(self) -> list[Chunk]:
+        return []
+
+    def read(self) -> list[Chunk] | None:
+        if self._ended:
+            if self._on_end:
+                self._on_end()
+            return None
+        data = bytearray()
+        for _ in range(POLL_BYTES >> 15):
+            if len(data) >= POLL_BYTES or not select.select([self._descriptor], [], [], _REFILL_SECONDS)[0]:
+                break
+            if not (piece := os.read(self._descriptor, POLL_BYTES)):
+                self._ended = True
+                break
+            data += piece
+        return self._cutter.cut(bytes(data), last=self._ended)
+
+
+def follow_stdin() -> Pipe:
+    """Standard input, to its end."""
+    return Pipe(LogFile(STDIN, "stdin", "stdin", 0, recheckable=False), sys.stdin.fileno())
+
+
+@contextmanager
+def follow_journal(unit: str) -> Iterator[Pipe]:
+    """The new entries of one unit, or of all."""
+    path = f"journal:{unit}"
+    if not UNIT.fullmatch(unit):
+        raise InputError(f"{path}: not the name of a unit; write it as in journal:nginx.service")
+    command = ["journalctl", "--follow", "--lines=0", "--all", "--output=json", f"--output-fields={FIELDS}"]
+    command += [f"--unit={unit}"] if unit else []
+    with tempfile.TemporaryFile() as errors:
+        try:
+            # In a session of its own, so that Ctrl-C reaches only us and the end of it is no error.
+            process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors, start_new_session=True
+            )
+        except OSError as error:
+            raise UnavailableError(f"{path} needs journalctl, which cannot be run: {describe(error)}") from error
+
+        def on_end() -> None:
+            status = process.wait()
+            errors.seek(0)
+            said = " ".join(errors.read(500).decode(errors="replace").split())
+            raise UnavailableError(f"{path}: journalctl stopped: {said or f'exit status {status}'}")
+
+        with process:
+            assert process.stdout is not None
+            file = LogFile(path, path, unit.removesuffix(".service") or "journal", 0, recheckable=False)
+            try:
+                yield Pipe(file, process.stdout.fileno(), on_end)
+            finally:
+                process.terminate()

@@ -1,0 +1,45 @@
+import pytest
+
+from logwitness.sources.names import service_of, stream_of
+
+
+@pytest.mark.parametrize(
+    ("place", "stream"),
+    [
+        ("nova/nova-api.log.2.gz", "nova/nova-api.log"),
+        ("syslog.1", "syslog"),
+        ("messages-20250301.xz", "messages"),
+        ("server.log.2025-03-01-09", "server.log"),
+        ("postgresql-2025-03-01_000000.log", "postgresql.log"),
+        ("app.3.log", "app.log"),
+        ("rabbit@ctl1.log.1", "rabbit@ctl1.log"),
+        ("access_log.1", "access_log"),
+        ("node1.2.gz", "node1"),
+        ("192.0.2.7.log", "192.0.2.7.log"),
+        ("192.0.2.7", "192.0.2.7"),
+        ("2025-03-01.log", "2025-03-01.log"),
+        ("ceph/ceph-osd.3.log", "ceph/ceph-osd.3.log"),
+    ],
+)
+def test_streams(place, stream):
+    assert stream_of(place) == stream
+
+
+@pytest.mark.parametrize(
+    ("path", "service"),
+    [
+        ("nova/nova-compute.log.1", "nova-compute"),
+        ("b.tar!/var/log/cinder/api.log", "cinder-api"),
+        ("neutron/server.log", "neutron-server"),
+        ("keystone/keystone.log", "keystone"),
+        ("rabbitmq/rabbit@ctl1.log", "rabbitmq"),
+        ("/var/log/nginx/error.log", "nginx"),
+        ("logs/error.log", "error"),
+        (f"/var/log/pods/shop_web-1_{'a' * 32}/proxy/0.log.20250301-100000.gz", "proxy"),
+        (f"/var/log/containers/web-1_shop_side-car-{'a' * 64}.log", "side-car"),
+        ("namespaces/shop/pods/web-1/web/web/logs/previous.log", "web"),
+        (f"{'ab' * 32}-json.log", "ab" * 6),
+    ],
+)
+def test_services(path, service):
+    assert service_of(path) == service

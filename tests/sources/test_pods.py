@@ -1,0 +1,117 @@
+"""The Kubernetes source, with the official client talking to a mock API server on loopback."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+import polars as pl
+import pytest
+
+from logwitness.errors import InputError, UnavailableError
+from logwitness.sources.files import discover
+from logwitness.sources.reading import batches, parse, recognise
+
+kube_config = pytest.importorskip("kubernetes.config.kube_config")
+
+TIME = "2025-03-01T10:00:00Z"
+KILLED = {"terminated": {"reason": "OOMKilled", "exitCode": 137, "finishedAt": TIME}}
+POD = {
+    "metadata": {"name": "web-1", "ownerReferences": [{"kind": "ReplicaSet", "name": "web-5d4f8"}]},
+    "spec": {"initContainers": [{"name": "migrate"}], "containers": [{"name": "web"}, {"name": "proxy"}]},
+    "status": {"containerStatuses": [{"name": "web", "restartCount": 2, "lastState": KILLED}]},
+}
+EVENTS = [
+    {"metadata": {}, "involvedObject": {"kind": kind, "name": name}, "type": "Warning", "lastTimestamp": TIME}
+    | {"firstTimestamp": TIME, "reason": "BackOff", "message": f"about {name}"}
+    for kind, name in [("Pod", "web-1"), ("Deployment", "web"), ("Pod", "other")]
+]
+
+
+class Api(BaseHTTPRequestHandler):
+    def do_GET(self):
+        url = urlsplit(self.path)
+        query = {key: value.lower() for key, value in parse_qsl(url.query)}
+        status, body = 200, {"items": []}
+        if "/locked/" in url.path:
+            status, body = 403, {"message": "pods is forbidden"}
+        elif query.get("container") == "proxy":
+            status, body = 400, {"message": 'container "proxy" is waiting to start'}
+        elif url.path.endswith("/log") and query["timestamps"] == "true":
+            body = f"{TIME} INFO {query['container']} previous={query['previous']}\n"
+        elif url.path.endswith("/events"):
+            body = {"items": EVENTS}
+        elif query.get("labelSelector", "") in ("", "app=web") and query.get("fieldSelector", "web-1").endswith("web-1"):
+            body = {"items": [POD]}
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def kubeconfig(tmp_path, monkeypatch):
+    """The client sees only this configuration: never the developer's own cluster, nor the one that runs the tests."""
+    monkeypatch.setattr(kube_config, "KUBE_CONFIG_DEFAULT_LOCATION", str(tmp_path / "config"))
+    for name in ("KUBERNETES_SERVICE_HOST", "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    return tmp_path / "config"
+
+
+@pytest.fixture
+def cluster(kubeconfig):
+    with HTTPServer(("127.0.0.1", 0), Api) as server:
+        config = {
+            "current-context": "mock",
+            "contexts": [{"name": "mock", "context": {"cluster": "mock"}}],
+            "clusters": [{"name": "mock", "cluster": {"server": f"http://127.0.0.1:{server.server_port}"}}],
+        }
+        kubeconfig.write_text(json.dumps(config))
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.usefixtures("cluster")
+@pytest.mark.parametrize(("spec", "events"), [("k8s:shop", 3), ("k8s:shop/web-1", 2), ("k8s:shop/app=web", 2)])
+def test_containers_exits_and_events_are_read(spec, events):
+    with discover([spec]) as found:
+        records = pl.concat(parse(batch) for batch in batches(recognise(found.files), []))
+    assert records.select("file", "service", "message").rows()[:4] == [
+        ("k8s:shop/web-1/migrate", "migrate", "migrate previous=false"),
+        ("k8s:shop/web-1/web.previous", "web", "web previous=true"),
+        ("k8s:shop/web-1/web", "web", "web previous=false"),
+        (f"{spec}/exits", "web", "Container terminated: OOMKilled, exit code 137 pod=web-1 restarts=2"),
+    ]
+    assert records.filter(file=f"{spec}/events", level="warning").height == events
+    assert records["time"].null_count() == 0
+    [problem] = found.problems
+    assert problem.reason == 'cannot be read: container "proxy" is waiting to start (HTTP 400)'
+
+
+@pytest.mark.usefixtures("cluster")
+@pytest.mark.parametrize(
+    ("spec", "error", "cause"),
+    [
+        ("k8s:locked", UnavailableError, r"pods is forbidden \(HTTP 403\)"),
+        ("k8s:shop/gone", InputError, "no pod matches"),
+        ("k8s:../nodes", InputError, "write it as k8s:NAMESPACE"),
+    ],
+)
+def test_refusals_name_the_cause(spec, error, cause):
+    with pytest.raises(error, match=cause):
+        discover([spec])
+
+
+def test_a_server_that_has_stopped(cluster):
+    cluster.shutdown()
+    cluster.server_close()
+    with pytest.raises(UnavailableError, match="did not answer"):
+        discover(["k8s:shop"])
+
+
+def test_without_a_configuration():
+    with pytest.raises(UnavailableError, match="no cluster is configured"):
+        discover(["k8s:shop"])
