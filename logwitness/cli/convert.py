@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from logwitness.analysis.redaction import safe
-from logwitness.cli.progress import progress_bar
+from logwitness.cli.progress import progress_bars
 
 app = typer.Typer(add_completion=False)
 
@@ -24,7 +24,7 @@ def convert(
     """Turn logs into training data for `logwitness train`, labelled by keywords and with secrets redacted."""
     from logwitness.training.convert import convert as run
 
-    with progress_bar() as progress:
+    with progress_bars() as progress:
         done = run(logs, output, per_template, progress)
     for problem in done.problems:
         typer.echo(safe(f"warning: {problem.path}: {problem.reason}"), err=True)

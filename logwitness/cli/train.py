@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from logwitness.analysis.redaction import safe
-from logwitness.cli.progress import progress_bar
+from logwitness.cli.progress import progress_bars
 from logwitness.config import load_settings
 from logwitness.errors import InputError
 
@@ -47,7 +47,7 @@ def train(
 
         if classifier or not output:
             raise InputError("give --output DIR to train, or --prepare to set up a classifier that is already trained")
-        with progress_bar() as progress:
+        with progress_bars() as progress:
             manifest = run(data or [], output, Recipe(epochs, seed, builtin, device, base), progress)
         store.prepare(output, home)
         summary = f"{_describe(manifest)}\n\nUse it with --classifier {safe(str(output))}"
