@@ -49,8 +49,8 @@ def open_case(request: Request, settings: Settings, resources: ExitStack, progre
         until=windowed.until,
         timezone=request.timezone,
         definitions=tuple(map(str, request.definitions)),
-        files=(*_files(incident, "incident"), *_files(baseline, "baseline")),
-        assumptions=_assumptions(incident),
+        files=(*files_read(incident, "incident"), *files_read(baseline, "baseline")),
+        assumptions=assumptions_of(incident),
     )
     newest = inputs.incident[1:] if request.compare else ()
     return Case(
@@ -89,7 +89,8 @@ def _last_day(specs: tuple[str, ...], options: ScanOptions, request: Request, pr
     return end and end.replace(tzinfo=UTC).astimezone(read_zone(request.timezone)).date()
 
 
-def _files(logs: LogSet | None, side: Side) -> list[FileRead]:
+def files_read(logs: LogSet | None, side: Side) -> list[FileRead]:
+    """One side's files, as a report lists them."""
     return [
         FileRead(
             path=file.path,
@@ -105,7 +106,8 @@ def _files(logs: LogSet | None, side: Side) -> list[FileRead]:
     ]
 
 
-def _assumptions(logs: LogSet) -> tuple[str, ...]:
+def assumptions_of(logs: LogSet) -> tuple[str, ...]:
+    """What the reader had to assume, in sentences."""
     names: dict[str, list[str]] = {}
     for file in logs.files:
         for assumption in file.assumptions:

@@ -4,8 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from logwitness.domain.evidence import Model, Moment
-from logwitness.domain.report import FaultClass
+from logwitness.domain.evidence import FaultClass, Model, Moment
 
 Action = Literal["restart_service", "block_ip", "isolate_server", "reroute_traffic"]
 TargetKind = Literal["service", "address", "server"]

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict
 
 Level = Literal["debug", "info", "warning", "error", "critical"]
 Side = Literal["incident", "baseline"]
+FaultClass = Literal["normal", "overload", "crash", "intrusion", "config", "dependency", "exhaustion"]
 
 # The time line is UTC throughout. Frames hold it without a zone; a report always spells the zone out.
 Moment = Annotated[

@@ -2,14 +2,15 @@
 
 from typing import Literal
 
+from logwitness.domain.action import Decision, Outcome, Plan
 from logwitness.domain.evidence import Evidence, Model, Moment, Side
+from logwitness.domain.evidence import FaultClass as FaultClass
 from logwitness.domain.request import Domain as Domain
 from logwitness.domain.request import Mode as Mode
 
 REPORT_VERSION = 1
 
 Verdict = Literal["diagnosed", "insufficient_evidence", "no_anomaly"]
-FaultClass = Literal["normal", "overload", "crash", "intrusion", "config", "dependency", "exhaustion"]
 
 
 class Finding(Model):
@@ -142,6 +143,10 @@ class Report(Model):
     ruled_out: tuple[RuledOut, ...] = ()
     gaps: tuple[Gap, ...] = ()
     next_steps: tuple[str, ...] = ()
+    # Only `watch` fills these three.
+    plan: Plan | None = None
+    decision: Decision | None = None
+    outcome: Outcome | None = None
     evidence: tuple[Evidence, ...] = ()
     background: Background | None = None
     coverage: Coverage = Coverage.model_construct()

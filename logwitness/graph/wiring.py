@@ -5,6 +5,7 @@ from functools import cache
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
+from logwitness.graph.acting import add_acting
 from logwitness.graph.routers import after_classify, after_diagnose, after_verify
 from logwitness.nodes.classify import classify
 from logwitness.nodes.compare import compare
@@ -26,7 +27,9 @@ def build_graph() -> CompiledStateGraph[State, Context, State, State]:
     graph.add_sequence([monitor, compare, retrieve, classify])
     graph.add_sequence([tools, diagnose])
     graph.add_node(verify)
-    graph.add_sequence([explain, plan, report])
+    graph.add_sequence([explain, plan])
+    add_acting(graph)
+    graph.add_node(report)
     graph.add_edge(START, "monitor")
     graph.add_conditional_edges("classify", after_classify)
     graph.add_conditional_edges("diagnose", after_diagnose)

@@ -10,10 +10,12 @@ from logwitness.analysis.case import Case
 from logwitness.analysis.causes import Ranking
 from logwitness.analysis.differences import Comparison
 from logwitness.config import Settings
+from logwitness.domain.action import Decision, Outcome, Plan
 from logwitness.domain.draft import Draft
 from logwitness.domain.report import Background, Report, Route, RuledOut, Step
 from logwitness.domain.request import Request
 from logwitness.execution.llm.ladder import Ladder
+from logwitness.nodes.acting.controls import Controls
 from logwitness.nodes.investigation import Investigation
 
 
@@ -31,6 +33,9 @@ class State(TypedDict, total=False):
     summary: str
     ruled_out: tuple[RuledOut, ...]
     next_steps: tuple[str, ...]
+    plan: Plan
+    decision: Decision
+    outcome: Outcome
     report: Report
     steps: Annotated[list[Step], operator.add]
 
@@ -43,3 +48,4 @@ class Context:
     ladder: Ladder
     progress: Callable[[str, int, int], None] | None = None
     resources: ExitStack = field(default_factory=ExitStack)
+    controls: Controls | None = None

@@ -20,7 +20,7 @@ from logwitness.analysis.scan.stores import InFiles, InMemory, Store, no_records
 from logwitness.analysis.scan.summaries import FileSummary, summarise_files
 from logwitness.analysis.scan.tables import GROUP_COLUMNS, Tables, finish
 from logwitness.errors import InputError
-from logwitness.sources.files import Problem, discover
+from logwitness.sources.files import Discovery, Problem, discover
 from logwitness.sources.reading import BLOCK_BYTES, ReadOptions, Source, batches, read_lines, recognise
 
 __all__ = ["FileSummary", "Limits", "LogSet", "Progress", "ScanOptions", "align", "load_baseline", "scan"]
@@ -183,14 +183,18 @@ class LogSet:
 
 def scan(specs: Sequence[str], options: ScanOptions | None = None, progress: Progress | None = None) -> LogSet:
     """Read the logs that `specs` name."""
-    options = options or ScanOptions()
+    return scan_found(discover(specs), options or ScanOptions(), progress, f"Reading {', '.join(specs)}")
+
+
+def scan_found(found: Discovery, options: ScanOptions, progress: Progress | None = None, label: str = "") -> LogSet:
+    """Read files that were already found. Closing the result closes `found`."""
     limits = options.limits
     window = Selection(since=options.since, until=options.until)
     with ExitStack() as resources:
-        found = resources.enter_context(discover(specs))
+        resources.enter_context(found)
         sources, problems = recognise(found.files, options.read), list(found.problems)
         merger, pages, kept = None, [], []
-        label, done, total = f"Reading {', '.join(specs)}", 0, sum(file.size for file in found.files)
+        done, total = 0, sum(file.size for file in found.files)
         for summary in _run(_jobs(sources, problems, window, options), options):
             if merger is None:
                 merger = Merger(summary.profile, limits.shapes, limits.timeline_rows)
