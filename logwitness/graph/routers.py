@@ -5,8 +5,10 @@ from typing import Literal
 from logwitness.nodes.state import State
 
 
-def after_classify(state: State) -> Literal["verify", "diagnose"]:
-    """A settled question skips the investigation."""
+def after_classify(state: State) -> Literal["verify", "diagnose", "look_up"]:
+    """A settled question skips the investigation, and `--mode rag` has one search in its place."""
+    if state["request"].mode == "rag":
+        return "look_up"
     return "verify" if state["route"].decided_by == "fast_path" else "diagnose"
 
 
@@ -16,7 +18,9 @@ def after_diagnose(state: State) -> Literal["diagnose", "tools", "verify"]:
     return investigation.needs if investigation else "verify"
 
 
-def after_verify(state: State) -> Literal["diagnose", "explain"]:
+def after_verify(state: State) -> Literal["diagnose", "consult", "explain"]:
     """A rejected claim goes back with the reason, and an open question goes on to the next tier."""
     investigation = state.get("investigation")
-    return "diagnose" if investigation and investigation.needs == "diagnose" else "explain"
+    if investigation and investigation.needs == "diagnose":
+        return "diagnose"
+    return "consult" if state["request"].mode == "multi" else "explain"

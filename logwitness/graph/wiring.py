@@ -2,10 +2,11 @@
 
 from functools import cache
 
-from langgraph.graph import END, START, StateGraph
+from langgraph.graph import END, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from logwitness.graph.acting import add_acting
+from logwitness.graph.modes import add_modes
 from logwitness.graph.routers import after_classify, after_diagnose, after_verify
 from logwitness.nodes.classify import classify
 from logwitness.nodes.compare import compare
@@ -30,7 +31,7 @@ def build_graph() -> CompiledStateGraph[State, Context, State, State]:
     graph.add_sequence([explain, plan])
     add_acting(graph)
     graph.add_node(report)
-    graph.add_edge(START, "monitor")
+    add_modes(graph)
     graph.add_conditional_edges("classify", after_classify)
     graph.add_conditional_edges("diagnose", after_diagnose)
     graph.add_conditional_edges("verify", after_verify)

@@ -14,6 +14,8 @@ from logwitness.rag.store import Entry
 PASSAGES = 3
 # A passage far behind the best one is on another subject, and would only lead the reader away.
 _MIN_SHARE_OF_BEST = 0.5
+# Beside a diagnosis, a runbook for another fault misleads. Below these scores a passage mostly shares stray words.
+_CLOSE_BY_KEYWORD, _CLOSE_BY_BOTH = 0.0, 0.0
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,10 @@ class Knowledge:
         self._opened = open_search([entry.searched for entry in self._entries], "knowledge", settings, progress)
         self._notes = (*stale, *self._opened.notes)
 
-    def find(self, query: str, limit: int = PASSAGES) -> Found:
-        """The best passage of each of the best documents or sections."""
-        hits = self._opened.search.top(query)
+    def find(self, query: str, limit: int = PASSAGES, *, strict: bool = False) -> Found:
+        """The best passage of each of the best documents or sections. `strict` wants a close fit, or nothing."""
+        close = (_CLOSE_BY_BOTH if self._opened.by_meaning else _CLOSE_BY_KEYWORD) if strict else 0
+        hits = [hit for hit in self._opened.search.top(query) if hit.score >= close]
         best: dict[str, Entry] = {}
         for hit in hits:
             if len(best) == limit or hit.score < hits[0].score * _MIN_SHARE_OF_BEST:

@@ -20,13 +20,17 @@ def _blocks(report: Report) -> Iterator[str]:
     evidence = {item.id: item for item in report.evidence}
     if report.coverage.sample:
         yield f"*{parts.SAMPLE_NOTICE}*"
-    yield f"# {_plain(parts.title(report))}"
+    yield "# Answer" if report.answer else f"# {_plain(parts.title(report))}"
     yield f"**Question:** {_plain(report.question)}"
     if report.answer:
         yield from map(_plain, report.answer.text.splitlines())
         yield from (_evidence(evidence[id]) for id in report.answer.evidence)
+        yield f"## {parts.BESIDE_ANSWER}{_plain(parts.title(report))}"
     yield _plain(report.summary)
-    yield f"**Confidence** is {_plain(parts.confidence(report))}"
+    if report.coverage.files:
+        yield f"**Confidence** is {_plain(parts.confidence(report))}"
+    else:
+        yield from _background(report, "Background (not evidence)")
     for finding in report.findings:
         yield f"## {_HEADINGS[finding.role]}: {_plain(finding.service)}"
         yield _plain(finding.claim)
@@ -42,10 +46,9 @@ def _blocks(report: Report) -> Iterator[str]:
         "Missing", (f"{_plain(x.missing)}. {_plain(x.reason)} {_code(x.command or '')}".strip() for x in report.gaps)
     )
     yield _list("Next", map(_plain, report.next_steps))
-    if report.background:
-        yield "## Background (not evidence)"
-        yield from map(_plain, report.background.text.splitlines())
-        yield "\n".join(f"- {x.id}: {_plain(x.title)} ({_code(x.source)})" for x in report.background.passages)
+    yield _list("Repair", (f"**{label}:** {_plain(said)}" for label, said in parts.repair(report)))
+    if report.coverage.files:
+        yield from _background(report, parts.KNOWN_PATTERN)
     read = [f"Read {parts.was_read(report)}"] if report.coverage.files else []
     basis = [*read, *report.coverage.assumptions, f"Decided by {parts.route(report)}", *parts.fallbacks(report)]
     files = (
@@ -53,6 +56,24 @@ def _blocks(report: Report) -> Iterator[str]:
         for file in report.coverage.files
     )
     yield _list("Basis", [*map(_plain, basis), *files])
+
+
+def _background(report: Report, heading: str) -> Iterator[str]:
+    if report.background:
+        yield f"## {heading}"
+        yield from map(_plain, report.background.text.splitlines())
+        for passage in report.background.passages:
+            yield f"**{_plain(passage.id)}: {_plain(passage.title)}** ({_code(passage.source)})"
+            yield "\n>\n".join(f"> {_with_code(part)}" for part in parts.paragraphs(passage))
+
+
+def _with_code(text: str) -> str:
+    """A document's commands stay code, so that they can be copied; the rest of its markup is escaped."""
+    pieces = re.split(r"`([^`]+)`", text)
+    return "".join(
+        _code(piece) if at % 2 else re.sub(r"\S(?:.*\S)?", lambda words: _plain(words[0]), piece)
+        for at, piece in enumerate(pieces)
+    ).strip()
 
 
 def _evidence(item: Evidence) -> str:

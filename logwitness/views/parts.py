@@ -3,16 +3,21 @@
 from logwitness.analysis.phrases import counted
 from logwitness.analysis.redaction import safe
 from logwitness.domain.evidence import Evidence
-from logwitness.domain.report import Report
+from logwitness.domain.report import Passage, Report
 
 SAMPLE_NOTICE = "These are the bundled sample logs, not yours. Give your own with --current-logs or --compare."
+BESIDE_ANSWER = "As for what went wrong: "
+KNOWN_PATTERN = "Why this pattern is known (from documents, not evidence)"
 _VERDICTS = {"diagnosed": "Diagnosed", "insufficient_evidence": "Not enough evidence", "no_anomaly": "No anomaly"}
+_SOURCES = {"memory": "from memory", "llm": "the model's choice", "rules": "by rules", "fixed": "by the fixed map"}
 
 
 def title(report: Report) -> str:
     """The verdict in a few words."""
+    if report.mode == "single":
+        return "The model alone, with no evidence" if report.background else "No answer"
     if report.background and not report.coverage.files:
-        return "Background only, with no evidence from logs"
+        return "From documents, with no evidence from logs"
     if report.verdict != "diagnosed":
         return _VERDICTS[report.verdict]
     cause = report.findings[0]
@@ -24,6 +29,12 @@ def title(report: Report) -> str:
 def place(item: Evidence) -> str:
     """Where a quote stands, as file:line."""
     return safe(f"{item.path}:{item.line}" + (f"-{item.end_line}" if item.end_line else ""))
+
+
+def paragraphs(passage: Passage) -> list[str]:
+    """A passage's lines. Those of a PDF end where its page did, so they are joined."""
+    lines = [line for line in passage.text.splitlines() if line.strip()]
+    return [" ".join(lines)] if "#page=" in passage.source else lines
 
 
 def confidence(report: Report) -> str:
@@ -56,6 +67,20 @@ def route(report: Report) -> str:
         asked = "" if way.decided_by == "llm" else f" after asking {way.tier}"
         said += f"{asked}, {way.prompt_tokens + way.completion_tokens:,} tokens"
     return f"{said}, in {report.seconds:.1f} s."
+
+
+def repair(report: Report) -> list[tuple[str, str]]:
+    """The plan, the decision on it and its outcome, each with a label. Only a watch has any."""
+    rows = []
+    if plan := report.plan:
+        rows.append(("Plan", f"{plan.title} ({_SOURCES[plan.source]}). {plan.reason}"))
+        if plan.action:
+            rows += [("Risk", f"{plan.risk}. {plan.danger}"), ("Undo", plan.undo)]
+    if decision := report.decision:
+        rows.append(("Decision", f"{decision.verdict.replace('_', ' ')}, by {decision.by}: {decision.reason}"))
+    if outcome := report.outcome:
+        rows.append(("Outcome", f"{outcome.status.replace('_', ' ')}: {outcome.detail} (action {outcome.plan})"))
+    return rows
 
 
 def fallbacks(report: Report) -> list[str]:

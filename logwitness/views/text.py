@@ -12,6 +12,8 @@ from logwitness.domain.report import Finding, Report
 from logwitness.views import parts
 
 FIRST_SCREEN = 40
+# What documents say is a second part, and does not crowd the evidence off the first screen.
+_BACKGROUND_LINES = 22
 _MARGIN = 12
 _WIDEST = 140
 _COLOURS = {"diagnosed": "bold red", "insufficient_evidence": "bold yellow", "no_anomaly": "bold green"}
@@ -36,12 +38,13 @@ def as_text(report: Report, width: int = 120, verbose: bool = False) -> Text:
     width = max(50, min(width, _WIDEST))
     if verbose:
         return Text("\n").join(_Page(report, width, _ALL).whole())
+    screen = FIRST_SCREEN + (_BACKGROUND_LINES if report.background else 0)
     for room in _TIGHTER:
         lines = _Page(report, width, room).first_screen()
-        if len(lines) < FIRST_SCREEN:
+        if len(lines) < screen:
             break
     return Text("\n").join(
-        [*lines[: FIRST_SCREEN - 1], Text("Add --verbose for all evidence, files and steps.", "dim")]
+        [*lines[: screen - 1], Text("Add --verbose for all evidence, files and steps.", "dim")]
     )
 
 
@@ -57,16 +60,21 @@ class _Page:
         if report.coverage.sample:
             self._lines.append(Text(parts.SAMPLE_NOTICE, "italic"))
         if report.answer:
-            self._paragraph(report.answer.text, "bold", 4 * room.lines)
+            lead, _, rest = report.answer.text.partition("\n")
+            self._paragraph(lead, "bold", 4 * room.lines)
+            if rest:
+                self._paragraph(rest, "", 5 * room.lines)
             self._section("Evidence")
             for id in report.answer.evidence[: room.items]:
                 self._quote(self._evidence[id])
             self._lines.append(Text())
-        self._lines.append(Text(parts.title(report), _COLOURS[report.verdict]))
+        title = f"{parts.BESIDE_ANSWER if report.answer else ''}{parts.title(report)}"
+        self._lines.append(Text(title, _COLOURS[report.verdict]))
         self._paragraph(report.summary, "", 2 * room.lines)
         if report.answer is None or room is _ALL:
             self._diagnosis()
-        self._background()
+        if not report.coverage.files:
+            self._background()
         self._section("Missing")
         for gap in report.gaps[: min(room.items, 3) if room is not _ALL else None]:
             self._row(f"{gap.missing}. {gap.reason}")
@@ -75,6 +83,12 @@ class _Page:
         self._section("Next")
         for step in report.next_steps:
             self._row(step)
+        for label, said in parts.repair(report):
+            self._section(label)
+            self._row(said)
+        if report.background and report.coverage.files:
+            self._lines += [Text(), Text(parts.KNOWN_PATTERN, "bold magenta")]
+            self._background()
         self._basis()
         return self._lines
 
@@ -149,8 +163,15 @@ class _Page:
             self._section("Background")
             for paragraph in filter(None, background.text.splitlines()):
                 self._row(paragraph, most=4 * self._room.lines)
-            for passage in background.passages:
-                self._row(f"[{passage.id}] {passage.title} ({passage.source})", "dim", most=1)
+            for number, passage in enumerate(background.passages):
+                self._section(passage.id)
+                self._row(f"{passage.title} ({passage.source})", "dim" if number else "bold", whole=True)
+                if self._room is _ALL or not number:
+                    rows = [row for part in parts.paragraphs(passage) for row in _wrap(part, self._width - _MARGIN, 99)]
+                    shown = rows if self._room is _ALL else rows[: _BACKGROUND_LINES - 8]
+                    for row in [*shown, *["…"] * (shown != rows)]:
+                        self._row(row)
+            self._lines.append(Text())
 
     def _basis(self) -> None:
         report = self._report

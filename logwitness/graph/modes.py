@@ -1,0 +1,34 @@
+"""The entry router, and the nodes that `--mode` and `--domain` add to the graph."""
+
+from typing import Literal
+
+from langgraph.graph import START, StateGraph
+
+from logwitness.nodes.modes.bare import bare
+from logwitness.nodes.modes.consult import consult, expound
+from logwitness.nodes.modes.look_up import look_up
+from logwitness.nodes.state import Context, State
+
+
+def add_modes(graph: StateGraph[State, Context, State, State]) -> None:
+    """`classify` leads to `look_up` for `rag`, and `verify` to `consult` for `multi`."""
+    graph.add_node(bare)
+    graph.add_node(look_up)
+    graph.add_sequence([consult, expound])
+    graph.add_conditional_edges(START, enter)
+    graph.add_edge("bare", "report")
+    graph.add_edge("look_up", "verify")
+    graph.add_conditional_edges("expound", after_expound)
+
+
+def enter(state: State) -> Literal["bare", "consult", "monitor"]:
+    """`single` asks nothing but the model, and `multi` asks both domains, whichever is named."""
+    request = state["request"]
+    if request.mode == "single":
+        return "bare"
+    return "consult" if request.domain == "knowledge" and request.mode != "multi" else "monitor"
+
+
+def after_expound(state: State) -> Literal["explain", "report"]:
+    """With no logs there is no conclusion to explain."""
+    return "explain" if "case" in state else "report"

@@ -1,0 +1,73 @@
+"""A model's answer from documents, held to the words of the passage that it cites."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from logwitness.analysis.claims.claim import RejectedError
+from logwitness.analysis.claims.grounding import Facts, faults_of, sentences, unsupported
+from logwitness.analysis.redaction import safe
+from logwitness.domain.report import Background, Passage, Step
+from logwitness.execution.llm.runtime import estimate_tokens, record, text_field
+from logwitness.nodes.agent.view import quoted
+from logwitness.nodes.modes.asking import Asking, Prompt, instructions, prose_in
+
+# Two or three sentences, and the tokens that hold them whatever they are.
+_ANSWER_CHARACTERS = 400
+_REPLY_TOKENS = 450
+_TOPIC_CHARACTERS = 600
+_PASSAGE_CHARACTERS = 2600
+_WRAPPING_TOKENS = 60
+_ID = r" ?[(\[]K\d+[)\]]"
+# A document cannot know what happened on this system.
+_SPEAKS_OF_HERE = r"(?i)\b(?:here|your|our|(?:this|these|the) (?:incident|outage|case|logs))\b"
+
+
+def explain_from(passages: Sequence[Passage], topic: str, asking: Asking, *, seen: bool) -> Background | None:
+    """`seen` is whether the topic is a finding from the logs, and not a question."""
+    told = instructions("mode-knowledge")
+    asked = (instructions("mode-multi") if seen else "{topic}").format(topic=quoted(topic, _TOPIC_CHARACTERS))
+
+    def prompt_for(context: int) -> Prompt:
+        left = context - _REPLY_TOKENS - _WRAPPING_TOKENS - estimate_tokens(told + asked)
+        shown: dict[str, str] = {}
+        for passage in passages:
+            text = f"{passage.id} {quoted(_whole(passage), _PASSAGE_CHARACTERS)}"
+            if (left := left - estimate_tokens(text)) >= 0 or not shown:
+                shown[passage.id] = text
+        schema = record(passage={"type": "string", "enum": list(shown)}, answer=text_field(_ANSWER_CHARACTERS))
+        documents = "\n\n".join(shown.values())
+        return Prompt(told, f"<documents>\n{documents}\n</documents>\n\nQuestion: {asked}", schema, _REPLY_TOKENS)
+
+    def accept(reply: Mapping[str, Any], tier: str) -> Background:
+        cited = next((passage for passage in passages if passage.id == reply.get("passage")), None)
+        if cited is None:
+            raise RejectedError(f"there is no passage {safe(str(reply.get('passage')), 12)}")
+        facts, kept = Facts(_whole(cited)), []
+        for sentence in dict.fromkeys(sentences(re.sub(_ID, "", prose_in(reply, _ANSWER_CHARACTERS)))):
+            if fault := _fault(sentence, facts):
+                detail = f"{safe(sentence, 300)!r} was left out: {safe(fault, 200)}"
+                asking.steps.append(Step(node=asking.node, kind="rejected", detail=detail))
+            else:
+                kept.append(sentence)
+        if not kept:
+            raise RejectedError(f"nothing that it said is in {cited.id}")
+        # The search's order stands, so a weak model cannot push the best passage out of sight.
+        return Background(text=f"{safe(' '.join(kept))} [{cited.id}, in the words of {tier}]", passages=tuple(passages))
+
+    return asking.ask(prompt_for, accept)
+
+
+def _whole(passage: Passage) -> str:
+    return " ".join(f"{passage.title}. {passage.text}".split())
+
+
+def _fault(sentence: str, facts: Facts) -> str | None:
+    """Commands and advice are left out too: the reader gets those from the passage itself, word for word."""
+    if sentence.endswith("?"):
+        return "it is a question"
+    if sentence.lower().rstrip(".…") not in facts.lowered and re.search(_SPEAKS_OF_HERE, sentence):
+        return "a document cannot say what happened here"
+    if lacking := unsupported(sentence, facts):
+        return f"the passage does not name {', '.join(lacking[:5])}"
+    return next(faults_of(sentence, facts), None)
