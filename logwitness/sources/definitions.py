@@ -20,9 +20,9 @@ Body = Literal["text", "json-string", "json", "logfmt"]
 # Most specific first: a line belongs to the first format that matches it.
 _BUILT_IN = ("openstack", "structured", "linux", "containers", "servers", "applications", "general")
 
-# Shorthands that a pattern may use as %{NAME}.
+# Shorthands that a pattern may use as %{NAME}. A space is \x20, as (?x) drops a plain one even inside brackets.
 _PIECES = {
-    "ISO": r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?",
+    "ISO": r"\d{4}-\d\d-\d\d[T\x20]\d\d:\d\d:\d\d(?:[.,]\d+)?",
     "CLOCK": r"\d\d?:\d\d:\d\d(?:[.,]\d+)?",
     "ZONE": r"(?:Z|[+-]\d\d(?::?\d\d)?|UTC|GMT)",
     "ZONE_NAME": r"(?:[ECMP][SD]T|[CEW]ES?T|BST|MSK|IST|JST|KST|SGT|HKT|AE[SD]T|NZ[SD]T|BRT)",
@@ -49,6 +49,7 @@ class Format:
     time_format: tuple[str, ...] = ()
     levels: tuple[tuple[str, str], ...] = ()
     service: str | None = None
+    program: str | None = None
     duration_unit: str = "s"
     body: Body = "text"
     wraps: bool = False
@@ -145,6 +146,11 @@ def _checked(format_: Format, path: str | Path) -> Format:
         raise InputError(f"{where}: bad pattern: {cause[1] if cause else str(error).splitlines()[0]}") from error
     if format_.example is not None and not matches:
         raise InputError(f"{where}: the pattern does not match its example")
+    for layout in format_.time_format:
+        try:
+            read_stamps(pl.Series(["0"]), [layout], day_first=False)
+        except pl.exceptions.PolarsError as error:
+            raise InputError(f"{where}: time_format {layout!r}: {str(error).splitlines()[0]}") from error
     if format_.example is not None and "time" in format_.groups:
         written = probe.str.extract_groups(format_.regex).struct.field("time")
         if read_stamps(written, format_.time_format, day_first=False)["stamp"].null_count() > written.null_count():

@@ -57,6 +57,8 @@ def _named(format_: Format) -> dict[str, pl.Expr]:
     columns = {name: pl.col(name) for name in ("service", "host", "logger") if name in groups}
     if format_.service:
         columns["service"] = columns.get("service", pl.lit(None, pl.String)).fill_null(format_.service)
+    if format_.program:
+        columns["program"] = pl.lit(format_.program)
     levels = []
     if "level" in groups:
         levels.append(pl.col("level"))

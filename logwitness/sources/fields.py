@@ -27,13 +27,14 @@ _KEYS = {
     "stack": "stack stacktrace errstack errorstack errorstacktrace exceptionstacktrace attributesexceptionstacktrace "
     "excinfo traceback exception x",
     "tags": "tags",
+    "severity": "severitynumber",
 }
 _ROLE = {key: (role, rank) for role, keys in _KEYS.items() for rank, key in enumerate(keys.split())}
 # The unit of a bare number, where the key's name or its library's habit gives one. Otherwise it is seconds.
 _UNIT = {"responsetime": "ms", "eventduration": "ns", "durationns": "ns", "durationus": "us"}
 # Fields that are the same on every line, or repeat another.
 _NOISE = re.compile(
-    r"v|pid|@version|ecs\.version|level_value|severity_?number|observed_?time.*|stream|log\.origin\..*|process\.pid",
+    r"v|pid|@version|ecs\.version|level_value|observed_?time.*|stream|log\.origin\..*|process\.pid",
     re.IGNORECASE,
 )
 _ERROR = re.compile(r"(?:^|[._])(?:err|error|exception|reason|cause)(?:$|[._A-Z])")
@@ -73,7 +74,7 @@ def read_fields(pairs: pl.DataFrame, height: int, day_first: bool) -> pl.DataFra
         "logger",
         message=message[0],
         text=pl.concat_str(message[0], "rest", separator=" ", ignore_nulls=True),
-        level=pl.coalesce(level, values.level_of_status(status)),
+        level=pl.coalesce(level, values.level_of_severity(pl.col("severity")), values.level_of_status(status)),
         status=status,
         duration=values.seconds(pl.col("duration"), pl.col("unit")),
         stack=pl.when(stack != "").then(stack),

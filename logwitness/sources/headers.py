@@ -34,6 +34,7 @@ HEADER = pl.Schema(
         "uptime": pl.Float64,
         "level": values.LEVEL,
         "service": pl.String,
+        "program": pl.String,  # The one program that writes the innermost format.
         "lane": pl.String,  # Tells apart the writers whose lines a wrapper interleaves.
         "host": pl.String,
         "logger": pl.String,
@@ -131,7 +132,7 @@ def _unwrap(lines: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
     inner = inner.drop("row").rename(lambda name: "_" + name)
     timed = pl.col("stamp").is_not_null()
     merged = outer.hstack(inner).with_columns(
-        *(pl.col("_" + name).alias(name) for name in ("text", "headed", "wraps", "multiline", "partial")),
+        *(pl.col("_" + name).alias(name) for name in ("text", "headed", "wraps", "multiline", "partial", "program")),
         *(pl.coalesce(name, "_" + name) for name in ("stamp", "uptime", "service", "host")),
         *(pl.coalesce("_" + name, name).alias(name) for name in ("level", "logger", "status", "duration", "stack")),
         offset=pl.when(timed).then("offset").otherwise("_offset"),

@@ -25,7 +25,7 @@ def read_lines(
     wanted = deque(sorted(ranges))
     lines: dict[int, str] = {}
     offset, number = start if file.compression is None else (0, 1)
-    unfinished = b""
+    unfinished, open_line = b"", False
 
     def keep(pieces: list[bytes]) -> None:
         end = number + len(pieces)
@@ -45,7 +45,7 @@ def read_lines(
                 count = data.count(b"\n")
                 if number + count > wanted[0][0]:
                     keep(data.split(b"\n")[:-1])
-                number += count
+                number, open_line = number + count, not step.endswith(b"\n")
                 unfinished = data[data.rfind(b"\n") + 1 :][: limits.LINE_BYTES]
                 while wanted and wanted[0][1] < number:
                     wanted.popleft()
@@ -53,6 +53,6 @@ def read_lines(
         # The lines before the damage in a compressed file were read, and can be cited.
         if file.compression is None:
             raise InputError(f"{file.path}: cannot be read: {describe(error)}") from error
-    if unfinished:
+    if open_line:
         keep([unfinished])
     return lines

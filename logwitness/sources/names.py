@@ -3,12 +3,12 @@
 import re
 from pathlib import PurePosixPath
 
-_COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zst|zstd)$", re.IGNORECASE)
+_COMPRESSED = re.compile(r"(?:(?<=[a-z]\d)\.\d{1,3})?\.(?:gz|bz2|xz|zst|zstd)$", re.IGNORECASE)
 _DATE = r"(?:19|20)\d\d-?[01]\d-?[0-3]\d(?:[-_T.]?\d[\d:.-]*)?"
 # syslog.1, messages-20250101, server.log.2025-01-01-09, app.log.old
 _ROTATED_AFTER = re.compile(rf"(?:(?<!\d)\.\d{{1,4}}|\.old)?(?:[-_.]{_DATE})?$")
-# app-2025-01-01.log, app.1.log
-_ROTATED_BEFORE = re.compile(rf"(?:[-_.]{_DATE}|(?<!\d)\.\d{{1,3}})(?=\.[a-z]+$)")
+# app-2025-01-01.log, app.1.log; but ceph-osd.1.log is one daemon of many.
+_ROTATED_BEFORE = re.compile(rf"(?:[-_.]{_DATE}|(?<!\d)(?<!osd)\.\d{{1,3}})(?=\.[a-z]+$)")
 _EXTENSION = re.compile(r"(?:\.(?:log|txt|out|err|json|jsonl|ndjson|csv|tsv))+$", re.IGNORECASE)
 
 # The kubelet's two layouts, and must-gather's.
@@ -19,10 +19,11 @@ _CONTAINER = re.compile(
 )
 
 # Projects whose packages log to PROJECT/PART.log, while the service is called PROJECT-PART.
-_PROJECT = re.compile(
+PROJECTS = (
     r"aodh|barbican|ceilometer|cinder|designate|glance|gnocchi|heat|horizon|ironic|keystone|magnum|manila|neutron"
     r"|nova|octavia|placement|sahara|swift|trove"
 )
+_PROJECT = re.compile(PROJECTS)
 # Names that say nothing alone: the folder names the service.
 _PART = re.compile(r"(?:ssl_)?(?:access|error)(?:_log)?|server|current|std(?:out|err)|output|main|log|\d+")
 _NO_SERVICE = re.compile(r"|\.+|var|tmp|.*logs?|normal|abnormal|baseline|current|incidents?")

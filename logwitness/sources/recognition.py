@@ -9,6 +9,7 @@ from pathlib import Path
 from zoneinfo import available_timezones
 
 from logwitness.errors import InputError
+from logwitness.sources.catalogue import load_catalogue
 from logwitness.sources.clocks import Clock
 from logwitness.sources.definitions import Format, load_formats
 from logwitness.sources.headers import Dialect
@@ -47,6 +48,7 @@ def recognise(files: Sequence[LogFile], options: ReadOptions | None = None) -> l
     _settle_day_order(sources, samples, seen)
     dated = sorted({sighting.last for sighting in seen if sighting.last and not sighting.yearless})
     sources = [_with_year(_in_format(source, s.format), s, dated) for source, s in zip(sources, seen, strict=True)]
+    sources = _with_programs(sources, seen, options)
     sources = _with_zones(sources, seen, given)
     system_logs = [source for source in sources if source.format.startswith(("syslog", "journal"))]
     return [_with_boot(source, s, system_logs) for source, s in zip(sources, seen, strict=True)]
@@ -63,6 +65,24 @@ def _in_format(source: Source, name: str) -> Source:
     formats = sorted(source.dialect.formats, key=lambda f: (not f.own, f.name != name or f.general))
     multiline = any(format_.multiline for format_ in formats if format_.name == name)
     return replace(source, format=name, dialect=replace(source.dialect, formats=tuple(formats), multiline=multiline))
+
+
+def _with_programs(sources: list[Source], seen: list[Sighting], options: ReadOptions) -> list[Source]:
+    """Where a file's name is not that of a known service, as with current.log or stdin, its lines may show one."""
+    shown = {
+        source.file.stream: sighting.program
+        for source, sighting in zip(sources, seen, strict=True)
+        if sighting.program and not source.file.service.startswith(sighting.program)
+    }
+    if not shown:
+        return sources
+    catalogue = load_catalogue(map(Path, options.definitions))
+    return [
+        replace(source, file=replace(source.file, service=shown[source.file.stream]))
+        if source.file.stream in shown and catalogue.family(source.file.service) not in catalogue.services
+        else source
+        for source in sources
+    ]
 
 
 def _noted(source: Source, assumption: str, clock: Clock | None = None) -> Source:

@@ -78,7 +78,9 @@ def _joins(lines: pl.DataFrame) -> pl.Series:
     in_trace = pl.when(~indented & ~blank).then(part_of_trace | node_opens).forward_fill().fill_null(False)
     # A logger that was given an exception prints it under its own line.
     announced = before(headed & ((pl.col("level") >= "warning").fill_null(False) | text.str.ends_with(":")))
-    java = after(text.str.starts_with("\tat ")) & before(headed & pl.col("status").is_null())
+    # Java's loggers do so at any level, but not under an access line or a JSON one.
+    plain = headed & pl.col("status").is_null() & ~pl.col("raw").str.ends_with('"}')
+    java = after(text.str.starts_with("\tat ")) & before(plain)
     go_call = after(text.str.contains(traces.GO_FRAME_FILE))
     joins = (
         pl.when(headed | pl.col("follows"))

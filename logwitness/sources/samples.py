@@ -9,6 +9,7 @@ from datetime import datetime
 import polars as pl
 
 from logwitness.sources.logfile import READ_ERRORS, LogFile, open_bytes
+from logwitness.sources.names import PROJECTS
 from logwitness.sources.parsing import Block, read_records
 from logwitness.sources.stamps import NO_YEAR
 
@@ -51,6 +52,8 @@ class Sighting:
     offset: int | None = None
     """The zone that its lines give, if most do, or that stamps inside its messages imply."""
     uptime: bool = False
+    program: str | None = None
+    """The program that wrote the lines which name no service, if their format or their loggers show it."""
 
 
 def first_bytes(file: LogFile, count: int) -> bytes:
@@ -90,6 +93,10 @@ def sight(blocks: Sequence[Block]) -> list[Sighting]:
     zoneless = pl.col("offset").filter(stamp.is_not_null()).is_null().mean() > 0.5
     # A file that mixes formats is judged by its usual kind of stamp.
     usual = stamp.filter(((stamp.dt.year() == NO_YEAR) == yearless) & (pl.col("offset").is_null() == zoneless))
+    unnamed = pl.col("service").is_null() & pl.col("understood")
+    # Every OpenStack service also logs through oslo's loggers, and Nova through Neutron's client.
+    project = pl.col("logger").str.extract(f"^({PROJECTS})[.]").filter(unnamed).drop_nulls()
+    program = pl.col("program").filter(unnamed)
     summary = records.group_by("block").agg(
         format=pl.col("format").drop_nulls().mode().min().fill_null("text"),
         first=usual.first(),
@@ -98,11 +105,17 @@ def sight(blocks: Sequence[Block]) -> list[Sighting]:
         zoneless=zoneless.fill_null(False),
         offset=pl.when(zoneless).then(_usual("implied")).otherwise(_usual("offset")),
         uptime=(pl.col("uptime").is_not_null() & stamp.is_null()).any(),
+        program=pl.coalesce(_majority(program), _majority(project)),
     )
     for row in summary.iter_rows(named=True):
         block = row.pop("block")
         sightings[block] = Sighting(**row)
     return sightings
+
+
+def _majority(values: pl.Expr) -> pl.Expr:
+    commonest = values.drop_nulls().mode().min()
+    return pl.when(values.eq_missing(commonest).mean() > 0.5).then(commonest)
 
 
 def _usual(name: str) -> pl.Expr:

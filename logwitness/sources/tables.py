@@ -12,6 +12,8 @@ from logwitness.sources.fields import read_fields, role_of
 _SEPARATORS = ",;\t|"
 # A title, a blank row or Excel's "sep=;" may stand above the header.
 _HEADER_WITHIN_LINES = 12
+# A title may say when the export was made, but does not open with the time and go on.
+_LOG_LINE = re.compile(r"\[?(?:[A-Z][a-z]{2} +)?[\d/.T -]+:\d\d:\d\d\S* +\S+ +\S")
 _COLUMN_NAME = re.compile(r"(?:[^\W\d]|[@#$])[^:=\[\]{}]{0,60}|")
 
 
@@ -28,8 +30,8 @@ class Table:
 def find_table(lines: Sequence[str]) -> Table | None:
     """The table that these first lines open: a row of names, among them a message's, and a time's or a level's."""
     for place, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
-        if re.search(r"\d:\d\d:\d\d", line) and place and re.search(r"\d:\d\d:\d\d", lines[place - 1]):
-            return None  # The log has begun.
+        if _LOG_LINE.match(line):
+            return None
         separator = max(_SEPARATORS, key=line.count)
         if separator not in line or "\r" in line or len(line) > csv.field_size_limit():
             continue

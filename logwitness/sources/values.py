@@ -36,6 +36,12 @@ def level_of_priority(priority: pl.Expr) -> pl.Expr:
     return level((priority.cast(pl.Int32, strict=False) % 8).cast(pl.String))
 
 
+def level_of_severity(number: pl.Expr) -> pl.Expr:
+    """The level in OpenTelemetry's SeverityNumber, which has four steps to a level and trace below debug."""
+    steps = dict(enumerate(("debug", *LEVELS)))
+    return ((number.cast(pl.Int32, strict=False) - 1) // 4).replace_strict(steps, default=None, return_dtype=LEVEL)
+
+
 def level_of_status(status: pl.Expr) -> pl.Expr:
     """An access log has no levels, but a 5xx is the server saying that it failed."""
     return pl.when(status >= 500).then(pl.lit("error", LEVEL)).when(status < 500).then(pl.lit("info", LEVEL))

@@ -16,7 +16,12 @@ from logwitness.sources.files import discover
 from logwitness.sources.reading import read_lines
 
 LOG = b"2025-03-01 10:00:00 INFO first\n2025-03-01 10:00:01 ERROR second\n"
-COMPRESSORS = {"gz": gzip.compress, "bz2": lambda data: bz2.compress(data, 1), "xz": lzma.compress, "zst": zstandard.compress}
+COMPRESSORS = {
+    "gz": gzip.compress,
+    "bz2": lambda data: bz2.compress(data, 1),
+    "xz": lzma.compress,
+    "zst": zstandard.compress,
+}
 
 
 def long_log(lines=12_000):

@@ -7,7 +7,12 @@ from logwitness.sources.files import discover
 from logwitness.sources.linux import journal
 from logwitness.sources.reading import blocks, parse, recognise
 
-ENTRY = {"__REALTIME_TIMESTAMP": "1740823200000000", "PRIORITY": "3", "SYSLOG_IDENTIFIER": "nginx", "MESSAGE": "no port"}
+ENTRY = {
+    "__REALTIME_TIMESTAMP": "1740823200000000",
+    "PRIORITY": "3",
+    "SYSLOG_IDENTIFIER": "nginx",
+    "MESSAGE": "no port",
+}
 
 
 @pytest.fixture

@@ -43,3 +43,25 @@ def test_streams(place, stream):
 )
 def test_services(path, service):
     assert service_of(path) == service
+
+
+CLOUD_INIT = "2025-03-01 10:00:00,123 - util.py[WARNING]: Failed to mount /dev/sr0\n"
+POSTGRES = "2025-03-01 10:00:00.123 UTC [77] LOG:  checkpoint starting\n"
+OSLO = "2025-03-01 10:00:00.123 7 INFO {} [-] ready\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "service"),
+    [
+        ("current.log", CLOUD_INIT + "Killed\n", "cloud-init"),
+        ("vm-17.txt", CLOUD_INIT, "cloud-init"),
+        ("0.log", "2025-03-01T10:00:00Z stderr F " + POSTGRES, "postgresql"),
+        ("patroni.log", POSTGRES, "patroni"),
+        ("paste.txt", OSLO.format("oslo.messaging") * 3 + OSLO.format("cinder.volume"), "cinder"),
+        ("nova-api.log", OSLO.format("nova.api"), "nova-api"),
+        ("all.log", POSTGRES + "2025-03-01 10:00:01 INFO ready\n" * 2, "all"),
+    ],
+)
+def test_a_format_of_one_program_names_the_service_unless_the_file_does(logs, name, content, service):
+    assert {record["service"] for record in logs.records(content, name=name)} == {service}
+    assert logs.sources[name].file.service == service

@@ -41,7 +41,9 @@ class Api(BaseHTTPRequestHandler):
             body = f"{TIME} INFO {query['container']} previous={query['previous']}\n"
         elif url.path.endswith("/events"):
             body = {"items": EVENTS}
-        elif query.get("labelSelector", "") in ("", "app=web") and query.get("fieldSelector", "web-1").endswith("web-1"):
+        elif query.get("labelSelector", "") in ("", "app=web") and query.get("fieldSelector", "web-1").endswith(
+            "web-1"
+        ):
             body = {"items": [POD]}
         self.send_response(status)
         self.end_headers()

@@ -92,13 +92,17 @@ def test_oslo_repeats_its_header_on_each_line_of_a_traceback(logs):
 def test_the_body_of_a_multiline_message_is_not_searched_for_headers(logs):
     first, other = logs.records(
         "2025-03-01 10:00:00.000 7 INFO nova.api [-] reply:\n"
-        '{"name":"image"}\nERROR in body\nMar  1 10:00:01 h1 kernel: oops\n' + "2025-03-01 10:00:02.000 7 INFO a.b [-] x\n" * 3
+        '{"name":"image"}\nERROR in body\nMar  1 10:00:01 h1 kernel: oops\n'
+        + "2025-03-01 10:00:02.000 7 INFO a.b [-] x\n"
+        * 3
     )[:2]
     assert (first["end_line"], first["level"], other["service"]) == (3, "info", "kernel")
 
 
 def test_a_stack_in_a_json_field(logs):
-    [record] = logs.records('{"level":"error","msg":"failed","stack_trace":"%s"}' % JAVA.encode("unicode_escape").decode())  # noqa: UP031
+    [record] = logs.records(
+        '{"level":"error","msg":"failed","stack_trace":"%s"}' % JAVA.encode("unicode_escape").decode()
+    )  # noqa: UP031
     assert (record["message"], record["heading"], record["message_line"]) == (ROOTS[JAVA][0], "failed", 1)
 
 
@@ -114,13 +118,19 @@ def test_postgresql_follow_on_lines(logs):
 
 def test_rabbitmq_follow_on_lines(logs):
     header = "2025-03-01 10:00:00.00000{}+00:00 [error] <0.7.0> "
-    lines = [header.format(1) + "closing AMQP connection:", header.format(1) + "missed heartbeats", header.format(2) + "x"]
+    lines = [
+        header.format(1) + "closing AMQP connection:",
+        header.format(1) + "missed heartbeats",
+        header.format(2) + "x",
+    ]
     closed, _ = logs.records("\n".join(lines))
     assert closed["detail"] == "missed heartbeats"
 
 
 def test_an_indented_syslog_message_stands_alone(logs):
-    records = logs.records("Mar  1 10:00:00 h1 sudo: session opened\nMar  1 10:00:01 h1 sudo:    bob : COMMAND=/bin/ls\n")
+    records = logs.records(
+        "Mar  1 10:00:00 h1 sudo: session opened\nMar  1 10:00:01 h1 sudo:    bob : COMMAND=/bin/ls\n"
+    )
     assert [record["message"] for record in records] == ["session opened", "bob : COMMAND=/bin/ls"]
 
 
