@@ -2,10 +2,8 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-# An object as the API server sends it.
-Resource = dict[str, Any]
+from logwitness.sources.kubernetes.api import Resource
 
 
 def event_lines(events: Sequence[Resource], pods: Sequence[Resource] | None, wanted: str) -> bytes:
