@@ -28,6 +28,7 @@ class Settings:
     max_tokens: int = 400_000
     max_seconds: int = 300
     embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    memory_model: str = "Xenova/all-MiniLM-L6-v2"
     ray_address: str | None = None
 
 
@@ -38,6 +39,7 @@ _TEXTS = {
     "OPENAI_MODEL": "openai_model",
     "LOGWITNESS_LOCAL_QUANTISATION": "local_quantisation",
     "LOGWITNESS_EMBEDDING_MODEL": "embedding_model",
+    "LOGWITNESS_MEMORY_MODEL": "memory_model",
     "RAY_ADDRESS": "ray_address",
 }
 _PATHS = {"LOGWITNESS_HOME": "home", "LOGWITNESS_DATA": "data", "LOGWITNESS_LOCAL_MODEL": "local_model"}

@@ -24,6 +24,7 @@ _EXTRAS = {
     "train": ("logwitness train", ("torch", "transformers")),
     "local": ("--llm local", ("llama_cpp", "huggingface_hub")),
     "rag": ("indexes and search by meaning", ("llama_index", "faiss", "sentence_transformers", "pypdf")),
+    "memory": ("recall of similar incidents", ("faiss", "onnxruntime", "tokenizers", "huggingface_hub")),
     "kubernetes": ("actions on a cluster", ("kubernetes",)),
     "ray": ("--engine ray", ("ray",)),
 }

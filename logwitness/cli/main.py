@@ -14,6 +14,8 @@ COMMANDS = {
     "demo": "Diagnose the bundled sample incident.",
     "verify": "Check a saved report against its files again.",
     "watch": "Follow logs, diagnose each incident, and plan or make its repair.",
+    "approve": "Carry out a plan that waits for a person.",
+    "reject": "Turn down a plan that waits for a person.",
     "undo": "Revert an action that watch took.",
     "memory": "List, show or forget past incidents.",
     "evaluate": "Measure watch on simulated incidents.",
