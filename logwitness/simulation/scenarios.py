@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from random import Random
 
 from logwitness.errors import InputError
@@ -26,12 +27,13 @@ class Scheduled:
     after: float
 
 
-def schedule(scenario: str, seed: int) -> Iterator[Scheduled]:
-    """A scenario's faults, without end. They depend on the seed alone, never on what the agent does."""
+def schedule(scenario: str, seed: int, most: int | None = None) -> Iterator[Scheduled]:
+    """A scenario's faults, up to `most`. They depend on the seed alone, never on what the agent does."""
     if scenario not in SCENARIOS:
         raise InputError(f"--scenario must be one of {', '.join(SCENARIOS)}, not {scenario!r}")
     families = load_script().families
-    return _draw([[f for f in families if f.kind == kind] for kind in SCENARIOS[scenario]], Random(f"faults {seed}"))
+    kinds = [[family for family in families if family.kind == kind] for kind in SCENARIOS[scenario]]
+    return islice(_draw(kinds, Random(f"faults {seed}")), most)
 
 
 def recurring(name: str, times: int) -> list[Scheduled]:

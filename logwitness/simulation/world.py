@@ -6,13 +6,16 @@ from datetime import datetime, timedelta
 from random import Random
 
 from logwitness.simulation.lines import METRICS, Line, fill
-from logwitness.simulation.scenarios import Scheduled
+from logwitness.simulation.scenarios import SCENARIOS, Scheduled, schedule
 from logwitness.simulation.script import Family, Service, load_script
 
 START = datetime(2025, 3, 3, 9)
 STEP = timedelta(seconds=10)
 # A fault that the agent has not cured by then is mended by a person, and counts as not recovered.
 PATIENCE = timedelta(minutes=5)
+# A run goes on this long after its last fault, so that the check of the last repair can end.
+EPILOGUE = timedelta(seconds=60)
+_USUAL_CYCLE = timedelta(minutes=2)
 # How often a fault logs its own lines, and how often its victims do, in a minute.
 _ONGOING_RATE = 60
 _SYMPTOM_RATE = 40
@@ -54,8 +57,10 @@ class Deed:
 class World:
     """Call `step` for the next ten seconds of logs, and `act` to intervene."""
 
-    def __init__(self, faults: Iterable[Scheduled], seed: int, start: datetime = START) -> None:
-        self.now = start
+    def __init__(
+        self, faults: Iterable[Scheduled], seed: int, start: datetime = START, epilogue: timedelta = EPILOGUE
+    ) -> None:
+        self.now, self.seed, self._epilogue = start, seed, epilogue
         self.faults: list[Fault] = []
         self.deeds: list[Deed] = []
         self.blocked: set[str] = set()
@@ -73,9 +78,9 @@ class World:
         return self.faults[-1] if self.faults and self.faults[-1].ended is None else None
 
     @property
-    def calm_for(self) -> timedelta | None:
-        """How long ago the last of all the faults ended; None while one is going on or still to come."""
-        return None if self.fault or self._next else self.now - self._calm_since
+    def is_over(self) -> bool:
+        """Whether the last of all the faults has ended, and the calm after it too."""
+        return not (self.fault or self._next) and self.now - self._calm_since >= self._epilogue
 
     def step(self) -> list[Line]:
         """Advance the clock, and give what was logged meanwhile, in time order."""
@@ -194,7 +199,14 @@ class World:
         return lines
 
 
-def healthy_lines(seed: int, length: timedelta = timedelta(minutes=30)) -> list[Line]:
-    """The stretch before `START`, with no fault in it: the baseline of a simulated run."""
-    world = World((), ~seed, START - length)
+def world_for(scenario: str, seed: int, incidents: int | None = None, start: datetime = START) -> World:
+    """A scenario that ends after this many faults, or never. With no faults, it lasts about as long as it would with."""
+    faults = schedule(scenario, seed, incidents)
+    calm = timedelta.max if incidents is None else incidents * _USUAL_CYCLE
+    return World(faults, seed, start, EPILOGUE if SCENARIOS[scenario] else calm)
+
+
+def healthy_lines(seed: int, until: datetime = START, length: timedelta = timedelta(minutes=30)) -> list[Line]:
+    """The stretch before a run, with no fault in it: its baseline."""
+    world = World((), ~seed, until - length)
     return [line for _ in range(length // STEP) for line in world.step()]

@@ -1,5 +1,6 @@
 """Labelled messages, grouped by template and split so that no template is on both sides."""
 
+import hashlib
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -40,3 +41,9 @@ def split(templates: Iterable[Template], seed: int) -> tuple[list[Template], lis
     seen = {normalise(example.text) for template in training for example in template}
     unseen = ([example for example in template if normalise(example.text) not in seen] for template in held)
     return training, [template for template in unseen if template]
+
+
+def fingerprint(templates: Iterable[Template]) -> str:
+    """A digest of the examples as the model reads them. It tells whether an adapter is of the present data."""
+    lines = (f"{example.label} {normalise(example.text)}\n" for template in templates for example in template)
+    return hashlib.sha256("".join(lines).encode()).hexdigest()

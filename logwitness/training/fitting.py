@@ -12,7 +12,7 @@ from logwitness.training.examples import Example, Template
 from logwitness.training.network import Network
 
 Progress = Callable[[str, int, int], None]
-_BATCH = 16
+_BATCH = 24
 _LEARNING_RATE = 1e-3
 _WARM_UP = 0.06
 # Classes overlap and weak labels are often wrong, so no label is taken as certain.

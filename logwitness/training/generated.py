@@ -1,11 +1,10 @@
 """The project's own training data: each line of `messages/CLASS.txt`, filled in and dressed as programs log it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from random import Random
 
 from logwitness.execution.classifier.manifest import LABELS, Label
-from logwitness.sources.catalogue import has_phrase, load_catalogue
 from logwitness.training.examples import Example, Template
 from logwitness.training.slots import fill
 
@@ -58,20 +57,6 @@ def generate(seed: int, labels: Iterable[Label] = LABELS) -> list[Template]:
             random = Random(f"{seed} {kind}")
             variants = [kind, *(_disturb(kind, label, random) for _ in range(_VARIANTS - 1))]
             templates.append([Example(fill(variant, random), label) for variant in variants])
-    return templates
-
-
-def from_catalogue(held_out: Sequence[Template]) -> list[Template]:
-    """The catalogue's phrases and explanations, less the phrases that would give a held-out message away."""
-    hidden = [template[0].text.lower() for template in held_out]
-    templates: list[Template] = []
-    for message in load_catalogue().messages:
-        label = "normal" if message.role in ("harmless", "recovery") else message.fault_class
-        phrases = [phrase for phrase in message.match if not any(has_phrase(text, phrase) for text in hidden)]
-        # A phrase of a word or two has its meaning only in the service or the line that the catalogue ties it to.
-        texts = [phrase.replace("*", " ") for phrase in phrases if len(phrase.replace("*", " ").split()) > 2]
-        if label and phrases:
-            templates.append([Example(text, label) for text in (message.explain, *texts)])
     return templates
 
 

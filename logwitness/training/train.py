@@ -12,8 +12,8 @@ from logwitness.errors import InputError, UnavailableError, missing_extra
 from logwitness.execution.classifier.base import BASE, REVISION, TOKENIZER, fetch_base
 from logwitness.execution.classifier.manifest import ADAPTER, MANIFEST, Manifest
 from logwitness.training.dataset import read_dataset
-from logwitness.training.examples import Template, split
-from logwitness.training.generated import from_catalogue, generate
+from logwitness.training.examples import fingerprint, split
+from logwitness.training.generated import generate
 
 _PACKAGES = ("torch", "transformers", "onnx", "onnxruntime")
 
@@ -33,7 +33,8 @@ def train(data: Sequence[Path], output: Path, recipe: Recipe, progress: Callable
     """Train a classifier into `output`. A classifier that is there already stays until the new one is whole."""
     if not all(find_spec(package) for package in _PACKAGES):
         raise missing_extra("train", "logwitness train")
-    training, held_out = _gather(data, recipe, progress)
+    builtin = generate(recipe.seed) if recipe.builtin else generate(recipe.seed, ["unfamiliar"])
+    training, held_out = split(read_dataset(data, progress) + builtin, recipe.seed)
     examples = [template[0] for template in held_out]
     if all(example.label == "unfamiliar" for example in examples):
         raise InputError("too few kinds of message to hold any out: give at least two different ones of some class")
@@ -50,13 +51,14 @@ def train(data: Sequence[Path], output: Path, recipe: Recipe, progress: Callable
 
     from logwitness.training.calibration import fit_temperature, score
     from logwitness.training.fitting import fit, predict
-    from logwitness.training.network import Network
+    from logwitness.training.network import Network, has_bfloat16
 
     device = _device(recipe.device)
     name, revision = (str(recipe.base.resolve()), None) if recipe.base else (BASE, REVISION)
     base = fetch_base(name, revision)
     torch.manual_seed(recipe.seed)
-    network, tokenizer = Network(base, device), Tokenizer.from_file(str(base / TOKENIZER))
+    network = Network(base, device, half=has_bfloat16(device))
+    tokenizer = Tokenizer.from_file(str(base / TOKENIZER))
     fit(network, tokenizer, training, recipe.epochs, recipe.seed, progress)
     logits = predict(network, tokenizer, examples, progress)
     temperature = fit_temperature(logits, examples)
@@ -65,6 +67,7 @@ def train(data: Sequence[Path], output: Path, recipe: Recipe, progress: Callable
         base=name,
         revision=revision,
         adapter_sha256=hashlib.sha256(adapter).hexdigest(),
+        data_sha256=fingerprint(training),
         temperature=temperature,
         seed=recipe.seed,
         epochs=recipe.epochs,
@@ -73,16 +76,6 @@ def train(data: Sequence[Path], output: Path, recipe: Recipe, progress: Callable
     )
     _save(output, {ADAPTER: adapter, MANIFEST: f"{manifest.model_dump_json(indent=2)}\n".encode()})
     return manifest
-
-
-def _gather(
-    data: Sequence[Path], recipe: Recipe, progress: Callable[[str, int, int], None]
-) -> tuple[list[Template], list[Template]]:
-    own = read_dataset(data, progress)
-    if not recipe.builtin:
-        return split(own + generate(recipe.seed, ["unfamiliar"]), recipe.seed)
-    training, held_out = split(own + generate(recipe.seed), recipe.seed)
-    return training + from_catalogue(held_out), held_out
 
 
 def _device(asked: str) -> str:

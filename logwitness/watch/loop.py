@@ -1,22 +1,21 @@
 """The loop: poll, count, alert, run the graph, and after a failed repair run it again."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 
 from logwitness.analysis.inputs import read_ignore_file
-from logwitness.config import Settings
-from logwitness.domain.report import Report
-from logwitness.domain.request import Request
-from logwitness.execution.llm.ladder import Ladder
+from logwitness.domain.report import Report, Step
 from logwitness.graph.running import run_graph
 from logwitness.graph.wiring import build_graph
 from logwitness.nodes.acting.controls import Activity, Controls, Observation
 from logwitness.nodes.state import Context
-from logwitness.remediation.repairs import Repairs
+from logwitness.remediation.executor import Executor
 from logwitness.sources.catalogue import load_catalogue
 from logwitness.sources.reading import ReadOptions
+from logwitness.watch.agent import Agent
 from logwitness.watch.alerts import Alert, Alerts
 from logwitness.watch.cases import Baseline, open_window, phrases_for, renumbered, scan_chunks
 from logwitness.watch.counting import Counter
@@ -35,9 +34,8 @@ MOST_SECOND_LOOKS = 3
 
 @dataclass(frozen=True)
 class WatchOptions:
-    """`request` says how to read and who may answer, as for a question. `history` stands in for a missing baseline."""
+    """What to hold the stream against, and for how long. `history` stands in for a missing baseline."""
 
-    request: Request = field(default_factory=Request)
     baseline: Baseline | None = None
     history: Sequence[Chunk] = ()
     limits: Mapping[str, float] = field(default_factory=lambda: DEFAULT_LIMITS)
@@ -47,27 +45,24 @@ class WatchOptions:
     check: timedelta = timedelta(seconds=30)
 
 
+class _StoppedError(Exception):
+    """Leaves a run of the graph that has changed nothing yet."""
+
+
 class Watch:
     """One run over one feed."""
 
     def __init__(
-        self,
-        feed: Feed,
-        repairs: Repairs,
-        options: WatchOptions,
-        settings: Settings,
-        ladder: Ladder,
-        tell: Callable[[Event], None],
+        self, feed: Feed, executor: Executor, agent: Agent, options: WatchOptions, tell: Callable[[Event], None]
     ) -> None:
-        self._feed, self._repairs, self._options, self._tell = feed, repairs, options, tell
-        self._settings, self._ladder = settings, ladder
-        request = options.request
+        self._feed, self._agent, self._options, self._tell = feed, agent, options, tell
+        self._repairs, request = agent.repairs(executor, feed.now), agent.request
         self._catalogue, self._ignored = load_catalogue(request.definitions), read_ignore_file(request.ignore)
         self._read = ReadOptions(timezone=request.timezone, definitions=request.definitions)
         kinds = Kinds(self._catalogue, self._ignored)
         self._monitor = Monitor(kinds, self._usual(kinds), options.limits)
         self._counter, self._window, self._alerts = Counter(self._read, options.limits), Window(), Alerts()
-        self._ended = False
+        self._ended = self._stopped = False
         self._looks_left = 0
         self._healthy_since = feed.now()
         self.lines = 0
@@ -75,7 +70,15 @@ class Watch:
 
     def run(self) -> None:
         """Until the feed ends, `max_events` lines have been read, or `stop` is called."""
-        while True:
+        with suppress(_StoppedError):
+            self._follow()
+
+    def stop(self) -> None:
+        """End after the present step. A repair under way is recorded as unknown, and no other is begun."""
+        self._ended = self._stopped = True
+
+    def _follow(self) -> None:
+        while not self._stopped:
             self._pump()
             if alert := self._alerts.due(self._feed.now(), self._ended):
                 self._tell(Raised(alert))
@@ -86,10 +89,6 @@ class Watch:
                 self._handle(self._alerts.current)
             elif self._ended:
                 return
-
-    def stop(self) -> None:
-        """End after the present step. A repair under way is recorded as unknown, and no other is begun."""
-        self._ended = True
 
     def _usual(self, kinds: Kinds) -> Usual:
         if self._options.baseline:
@@ -129,16 +128,22 @@ class Watch:
                 aftermath=lambda: self._aftermath(alert),
                 on_plan=lambda report: self._tell(Planned(alert, renumbered(report, skipped))),
             )
-            context = Context(self._settings, self._ladder, resources=resources, controls=controls)
+            context = Context(self._agent.settings, self._agent.ladder, resources=resources, controls=controls)
             for _ in range(MOST_ATTEMPTS):
                 report = run_graph(
-                    {"request": self._options.request, "case": case}, context, lambda s: self._tell(Stepped(alert, s))
+                    {"request": self._agent.request, "case": case}, context, partial(self._step, alert)
                 )
                 self._tell(Reported(alert, renumbered(report, skipped)))
                 if self._is_settled(report):
                     break
-            if controls.incident:
+            # An incident left open is taken up again by the next watch, which then repeats nothing.
+            if controls.incident and not self._stopped:
                 self._repairs.close(controls.incident)
+
+    def _step(self, alert: Alert, step: Step) -> None:
+        self._tell(Stepped(alert, step))
+        if self._stopped and step.node not in ("execute", "check", "remember", "report"):
+            raise _StoppedError
 
     def _is_settled(self, report: Report) -> bool:
         status = report.outcome.status if report.outcome else None

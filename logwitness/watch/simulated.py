@@ -1,41 +1,60 @@
 """The simulator as a feed and as a system to repair. Only log text passes from it to the agent."""
 
 import time
-from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 from logwitness.domain.action import Action, Change
+from logwitness.memory.ledger import Ledger
 from logwitness.remediation.executor import RefusedError
 from logwitness.remediation.policy import Policy
 from logwitness.simulation.lines import Line, as_files
-from logwitness.simulation.world import World, healthy_lines
+from logwitness.simulation.world import START, World, healthy_lines
 from logwitness.sources.logfile import LogFile
+from logwitness.sources.reading import ReadOptions
+from logwitness.watch.agent import Agent
+from logwitness.watch.cases import Baseline, scan_chunks
+from logwitness.watch.events import Event
 from logwitness.watch.feed import Chunk, Cutter
+from logwitness.watch.loop import Watch, WatchOptions
 
 # Nothing real is at stake, and faults come far more often than in life.
 SIMULATED_POLICY = Policy("auto", allow=("*",), per_hour=1000, cool_down=60.0)
 
 
-class SimulatedFeed:
-    """Each poll is one step of the world, after `tick` real seconds. It ends when `until` says so."""
+@contextmanager
+def watch_world(
+    world: World, agent: Agent, options: WatchOptions, tell: Callable[[Event], None], tick: float = 0.0
+) -> Iterator[Watch]:
+    """A watch over a world, with the half hour before it as the baseline."""
+    with scan_chunks(_cut(healthy_lines(world.seed, world.now), {}), ReadOptions()) as healthy:
+        options = replace(options, baseline=Baseline(healthy, "the simulator's healthy half hour"))
+        yield Watch(SimulatedFeed(world, tick), SimulatedSystem(world), agent, options, tell)
 
-    def __init__(self, world: World, tick: float = 0.0, until: Callable[[], bool] = lambda: False) -> None:
-        self._world, self._tick, self._until = world, tick, until
+
+def next_start(ledger: Ledger) -> datetime:
+    """The morning after the ledger's last simulated incident, so that the virtual clock never runs backwards."""
+    times = [one.time.replace(tzinfo=None) for one in ledger.incidents() if one.scope == SimulatedSystem.scope]
+    return START + timedelta(days=(max(times) - START).days + 2) if times else START
+
+
+class SimulatedFeed:
+    """Each poll is one step of the world, after `tick` real seconds. It ends when the world's story has."""
+
+    def __init__(self, world: World, tick: float = 0.0) -> None:
+        self._world, self._tick = world, tick
         self._cutters: dict[str, Cutter] = {}
 
     def now(self) -> datetime:
         return self._world.now.replace(tzinfo=UTC)
 
     def poll(self) -> list[Chunk] | None:
-        if self._until():
+        if self._world.is_over:
             return None
         time.sleep(self._tick)
         return _cut(self._world.step(), self._cutters)
-
-
-def healthy_chunks(seed: int) -> list[Chunk]:
-    """The logs of the half hour before a run."""
-    return _cut(healthy_lines(seed), {})
 
 
 def _cut(lines: Sequence[Line], cutters: dict[str, Cutter]) -> list[Chunk]:

@@ -37,6 +37,7 @@ class Manifest(BaseModel):
     base: str
     revision: str | None
     adapter_sha256: str
+    data_sha256: str = ""
     temperature: Annotated[float, Field(gt=0, allow_inf_nan=False)]
     seed: int
     epochs: int

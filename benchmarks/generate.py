@@ -1,0 +1,112 @@
+"""Seeded logs of any size for the benchmarks: a healthy half, and an incident half with one fault near its end.
+
+python benchmarks/generate.py FOLDER --megabytes 100 --kind openstack
+"""
+
+import argparse
+import random
+import re
+import string
+import tomllib
+import uuid
+from datetime import datetime, timedelta
+from functools import cache
+from pathlib import Path
+
+import polars as pl
+
+KINDS = ("openstack", "different")
+FAULT = "No space left on device"
+
+_MESSAGES = tomllib.loads(Path(__file__).with_name("openstack.toml").read_text(encoding="utf-8"))
+_START = datetime(2026, 3, 2)
+# Each round writes this many lines to each service's file, and covers this much time.
+_ROUND_LINES, _ROUND_TIME = 8000, timedelta(seconds=100)
+_POOL = 100_000
+_FIELD = re.compile(r"<(\w+)>")
+
+
+def generate(folder: Path, size: int, kind: str) -> tuple[Path, Path]:
+    """Write about `size` bytes in all, and return the healthy folder and the incident's."""
+    sides = folder / "healthy", folder / "incident"
+    turn = 0
+    for side in sides:
+        side.mkdir(parents=True)
+        written = 0
+        while written < size / 2:
+            # A small log gets short rounds, so that it comes out near its size.
+            lines = min(_ROUND_LINES, max(50, int(size / 2 - written) // 3000))
+            for service, messages in _MESSAGES.items():
+                with (side / f"{service}.log").open("ab") as file:
+                    before = file.tell()
+                    frame = _round(messages if kind == "openstack" else _DIFFERENT, lines, turn, service)
+                    frame.write_csv(file, include_header=False, quote_style="never")
+                    written += file.tell() - before
+            turn += 1
+    _add_fault(sides[1] / "nova-compute.log", _START + turn * _ROUND_TIME)
+    return sides
+
+
+# Of these lines, one in twenty is an error, and none has a fixed word.
+_DIFFERENT = [
+    f"{level} app.worker " + " ".join(["<word>"] * words)
+    for words in range(6, 26)
+    for level in ["ERROR" if words == 12 else "INFO"]
+]
+
+
+def _round(messages: list[str], lines: int, turn: int, service: str) -> pl.DataFrame:
+    """Lines in order of time. The nth message is n times rarer than the first, as in real logs."""
+    rng = random.Random(f"{service} {turn}")
+    weights = [1 / rank for rank in range(1, len(messages) + 1)]
+    rows = pl.DataFrame({"kind": rng.choices(range(len(messages)), weights, k=lines)}).with_row_index("row")
+    parts = [
+        part.lazy().select("row", text=_filled(messages[kind], rng))
+        for (kind,), part in sorted(rows.partition_by("kind", as_dict=True).items())
+    ]
+    time = pl.lit(_START + turn * _ROUND_TIME) + pl.col("row").cast(pl.Int64) * (_ROUND_TIME / lines)
+    stamp = time.dt.to_string("%Y-%m-%d %H:%M:%S%.3f")
+    return pl.concat(parts).sort("row").select(stamp + " 2931 " + pl.col("text")).collect()
+
+
+def _filled(message: str, rng: random.Random) -> pl.Expr:
+    level, logger, text = message.split(" ", 2)
+    pieces = _FIELD.split(f"{level} {logger} [req-<uuid> <hex> <hex> - default default] {text}")
+    return pl.concat_str(
+        pl.lit(_pool(piece)).gather(pl.col("row").hash(rng.getrandbits(32)) % _POOL) if place % 2 else pl.lit(piece)
+        for place, piece in enumerate(pieces)
+    )
+
+
+@cache
+def _pool(field: str) -> pl.Series:
+    rng = random.Random(field)
+    makers = {
+        "uuid": lambda: str(uuid.UUID(int=rng.getrandbits(128), version=4)),
+        "hex": lambda: rng.randbytes(16).hex(),
+        "port": lambda: f"{rng.randbytes(4).hex()}-{rng.randbytes(1).hex()}",
+        "mac": lambda: "fa:16:3e:" + rng.randbytes(3).hex(":"),
+        "ip": lambda: f"10.0.{rng.randrange(256)}.{rng.randrange(256)}",
+        "n": lambda: str(rng.randrange(1, 5000)),
+        "seconds": lambda: f"{rng.random():.3f}",
+        "word": lambda: "".join(rng.choices(string.ascii_lowercase, k=rng.randrange(3, 10))),
+    }
+    return pl.Series([makers[field]() for _ in range(_POOL)])
+
+
+def _add_fault(log: Path, time: datetime) -> None:
+    with log.open("a", encoding="utf-8") as file:
+        for second in range(5):
+            file.write(
+                f"{time + timedelta(seconds=second):%Y-%m-%d %H:%M:%S}.000 2931 ERROR nova.compute.manager [-] "
+                f"[instance: {_pool('uuid')[second]}] Instance failed to spawn: OSError: [Errno 28] {FAULT}\n"
+            )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--megabytes", type=float, default=100)
+    parser.add_argument("--kind", choices=KINDS, default="openstack")
+    options = parser.parse_args()
+    print(*generate(options.folder, int(options.megabytes * 1e6), options.kind))

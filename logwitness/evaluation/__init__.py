@@ -1,0 +1,1 @@
+"""Measures `watch` on simulated incidents, against a truth that the agent never sees."""

@@ -1,0 +1,85 @@
+"""Plays one episode, and grades it by the simulator's own record. The agent's word for its success counts for nothing."""
+
+from dataclasses import dataclass, field
+
+from logwitness.domain.evidence import Model
+from logwitness.simulation.world import Fault, World
+from logwitness.watch.agent import Agent
+from logwitness.watch.events import Event, Raised, Reported
+from logwitness.watch.loop import WatchOptions
+from logwitness.watch.simulated import watch_world
+
+
+class Graded(Model):
+    """One fault. `seconds` runs from its start to its end, whether the agent cured it or a person had to."""
+
+    seed: int
+    family: str
+    obvious: bool
+    alerts: int
+    actions: tuple[str, ...]
+    recovered: bool
+    seconds: float
+
+    @property
+    def right_first_time(self) -> bool:
+        """Whether the first action cured it."""
+        return self.recovered and len(self.actions) == 1
+
+
+@dataclass(frozen=True)
+class Episode:
+    """Its faults, and what the agent did when there was none."""
+
+    faults: tuple[Graded, ...]
+    false_alarms: int
+    needless_actions: int
+    false_successes: int
+    seconds: float
+    fallbacks: tuple[str, ...] = ()
+
+
+@dataclass
+class _Witness:
+    """Notes which fault, if any, was going on when the agent spoke."""
+
+    world: World
+    alerts: list[int | None] = field(default_factory=list)
+    false_successes: int = 0
+    fallbacks: dict[str, None] = field(default_factory=dict)
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, Raised):
+            self.alerts.append(self.world.fault.number if self.world.fault else None)
+        elif isinstance(event, Reported):
+            report = event.report
+            self.fallbacks |= dict.fromkeys(step.detail for step in report.steps if step.kind == "fallback")
+            if report.outcome and report.outcome.status == "success":
+                self.false_successes += not self.world.deeds[-1].cured
+
+
+def play(world: World, agent: Agent) -> Episode:
+    """Watch the world to its end."""
+    began, witness = world.now, _Witness(world)
+    with watch_world(world, agent, WatchOptions(), witness) as watch:
+        watch.run()
+    return Episode(
+        faults=tuple(_grade(fault, world, witness) for fault in world.faults),
+        false_alarms=witness.alerts.count(None),
+        needless_actions=sum(deed.fault is None for deed in world.deeds),
+        false_successes=witness.false_successes,
+        seconds=(world.now - began).total_seconds(),
+        fallbacks=tuple(witness.fallbacks),
+    )
+
+
+def _grade(fault: Fault, world: World, witness: _Witness) -> Graded:
+    return Graded(
+        seed=world.seed,
+        family=fault.family.name,
+        obvious=fault.family.obvious,
+        alerts=witness.alerts.count(fault.number),
+        actions=tuple(f"{deed.action} {deed.target}" for deed in world.deeds if deed.fault == fault.number),
+        recovered=fault.cured,
+        seconds=round(((fault.ended or world.now) - fault.began).total_seconds(), 1),
+    )

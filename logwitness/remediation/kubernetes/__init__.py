@@ -1,0 +1,1 @@
+"""Repairs on one namespace of a Kubernetes cluster."""
