@@ -1,14 +1,13 @@
-"""Ranks signals as causes: by what they say, what follows them, and what ties them to it."""
+"""Ranks signals as causes: by what they say, and by how much of the trouble they can account for."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from logwitness.analysis.case import Case
 from logwitness.analysis.differences import Comparison, is_alarming
 from logwitness.analysis.signals import Part, Signal
-from logwitness.analysis.ties import SAME_FAILURE, Ties, may_precede, seconds_between
-from logwitness.analysis.trouble import INCIDENT_ALARM, alarm, in_scope, relevance, weight
+from logwitness.analysis.ties import SAME_FAILURE, SPECIFIC, Ties, may_precede, seconds_between
+from logwitness.analysis.trouble import INCIDENT_ALARM, alarm, in_scope, relevance, weigh
 from logwitness.analysis.wording import content_words, names_in, suggests
 
 # What a line is worth as a cause before anything around it is considered. A symptom is never one.
@@ -20,23 +19,24 @@ WORTH: dict[Part, float] = {
     "warning": 2.0,
     "absence": 1.0,
     "change": 1.0,
-    "notice": 0.0,
+    "notice": -1.0,
 }
 GIVES_REASON = 0.75
-CHANGED_SETTING = 1.5
-# What can be added for preceding all the trouble, for being tied to it, for being just before it,
-# and for matching the question.
-PRECEDES = 3.0
-TIED = 2.5
-JUST_BEFORE = 1.0
+KNOWN_CHANGE = 1.5
+# What can be added for accounting for all the trouble, and for matching the question.
+EXPLAINS = 7.0
 ASKED = 1.0
-# What is lost for following, and being tied to, an earlier candidate.
+# What is lost for following an earlier candidate, and for being a message that healthy logs have too, if less often.
 DOWNSTREAM = 1.5
-# "Just before" fades with this time constant, in seconds.
-NEARNESS = 180.0
+FAMILIAR = 2.0
+# Nearness in time counts half after this many seconds.
+NEARNESS = 120.0
+# Without a specific tie, a symptom may begin this long before its cause is first logged.
+EARLY_EFFECT = 60.0
 # Ties are sought among this many of the heaviest signals, which bounds the work on a very noisy incident.
 MOST_TROUBLES = 40
 MOST_ROUTINE = 300
+FAULTS = ("cause", "bug", "failure", "error")
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ class Candidate:
 
     signal: Signal
     score: float
-    # The share of the trouble that comes after it, and its strongest tie to any of that.
-    precedes: float
+    # The share of the trouble that it accounts for, and its strongest tie to any of that.
+    explains: float
     tie: float
 
 
@@ -55,7 +55,8 @@ class Ranking:
     """The signals that bear on the question, as trouble and as candidates for its cause."""
 
     candidates: list[Candidate]
-    troubles: list[Signal]
+    # The heaviest first, each with its share of the incident.
+    troubles: dict[Signal, float]
     # Everything in scope, in time order, and the trouble that the question is not about.
     signals: list[Signal]
     elsewhere: list[Signal]
@@ -73,50 +74,108 @@ def rank(case: Case, comparison: Comparison) -> Ranking:
     sample = routine[:: 1 + len(routine) // MOST_ROUTINE]
     ties = Ties(case.catalogue, [(names_in(text), content_words(text)) for text in sample])
     signals = in_scope(comparison.signals, case, ties)
-    weights = {signal: weight(signal, case) for signal in signals if alarm(signal)}
-    troubles = sorted(weights, key=lambda signal: -weights[signal])[:MOST_TROUBLES]
-    heaviest = {signal: weights[signal] for signal in troubles}
+    weights = weigh(signals, case)
+    heaviest = sorted(weights, key=lambda signal: -weights[signal])[:MOST_TROUBLES]
+    total = sum(weights[signal] for signal in heaviest)
+    troubles = {signal: weights[signal] / total for signal in heaviest}
     possible = [signal for signal in signals if signal.part != "symptom"]
-    faults = [signal for signal in possible if signal.part in ("cause", "bug", "failure", "error")][:MOST_TROUBLES]
-    candidates = [_judge(signal, heaviest, faults, ties, case) for signal in possible]
+    faults = [signal for signal in possible if signal.part in FAULTS][:MOST_TROUBLES]
+    candidates = [_judge(signal, troubles, faults, ties, case) for signal in possible]
     candidates.sort(key=lambda candidate: -round(candidate.score, 6))
     elsewhere = [signal for signal in comparison.signals if signal not in signals and alarm(signal) >= INCIDENT_ALARM]
-    return Ranking(candidates, troubles, signals, elsewhere, ties)
+    return Ranking(_deepened(candidates, ties), troubles, signals, elsewhere, ties)
 
 
 def _judge(
     signal: Signal, troubles: dict[Signal, float], faults: Sequence[Signal], ties: Ties, case: Case
 ) -> Candidate:
-    after = [other for other in troubles if other is not signal and may_precede(signal, other)]
-    total = sum(troubles.values()) or 1.0
-    precedes = (sum(troubles[other] for other in after) + troubles.get(signal, 0.0)) / total
-    strengths = {other: ties.between(signal, other).strength for other in after}
-    # Half for the best tie and half for the ties to all the trouble, so that two stray lines do not vouch for each other.
-    best = max(strengths.values(), default=0.0)
-    tie = (best + (sum(strengths[other] * troubles[other] for other in after) + troubles.get(signal, 0.0)) / total) / 2
-    delays = [delay for other in after if (delay := seconds_between(signal, other)) is not None]
-    nearness = math.exp(-max(0.0, min(delays)) / NEARNESS) if delays else 0.5
-    score = WORTH[signal.part] + PRECEDES * precedes + TIED * tie + JUST_BEFORE * nearness * precedes
-    score += ASKED * relevance(signal, case)
-    if signal.kind == "setting":
-        score += CHANGED_SETTING
-    elif signal.known is None and signal.part not in ("bug", "absence") and suggests("reason", signal.headline):
+    explains, best = troubles.get(signal, 0.0), 0.0
+    for other, share in troubles.items():
+        if other is signal or not (may_precede(signal, other) or _outlasts(other, signal)):
+            continue
+        strength, delay = ties.between(signal, other).strength, seconds_between(signal, other)
+        reach = (strength + (0.5 if delay is None else 1 / (1 + abs(delay) / NEARNESS))) / 2
+        if may_precede(signal, other):
+            explains, best = explains + share * reach, max(best, strength)
+        elif strength >= SPECIFIC or (delay or 0) >= -EARLY_EFFECT:
+            explains, best = explains + share * reach / 2, max(best, strength)
+    score = WORTH[signal.part] + EXPLAINS * explains + ASKED * relevance(signal, case)
+    if signal.part == "change":
+        score += KNOWN_CHANGE * bool(signal.known or signal.kind == "setting")
+    elif signal.known is None and signal.part in ("error", "warning") and suggests("reason", signal.headline):
         score += GIVES_REASON
-    score -= DOWNSTREAM * max((_follows(signal, fault, ties) for fault in faults if fault is not signal), default=0.0)
-    return Candidate(signal, score, precedes, best)
+    score -= FAMILIAR * _is_familiar(signal)
+    follows = max((_follows(signal, fault, ties) for fault in faults if fault is not signal), default=0.0)
+    # What a request logs after another service has failed it is part of that failure.
+    relayed = (other for other in troubles if other.blames and other.ids & signal.ids and other.family == signal.family)
+    follows = 1.0 if signal.part == "failure" and any(_is_before(other, signal) for other in relayed) else follows
+    # A line that states its own reason is an effect only where something specific says so.
+    score -= DOWNSTREAM * follows * (signal.part != "cause" or follows >= SPECIFIC)
+    return Candidate(signal, score, explains, best)
+
+
+def _is_familiar(signal: Signal) -> bool:
+    """Whether healthy logs have it too. An attack is always a surge of what an exposed server sees daily."""
+    return signal.kind == "surge" and not (signal.known and signal.known.fault_class == "intrusion")
+
+
+def _outlasts(effect: Signal, cause: Signal) -> bool:
+    """Whether a symptom that began before the cause was first logged goes on after it. That counts half."""
+    return effect.part == "symptom" and bool(effect.last and cause.time and effect.last > cause.time)
 
 
 def _follows(signal: Signal, earlier: Signal, ties: Ties) -> float:
     """From 0 to 1: how likely it is that `signal` is an effect of an earlier fault."""
-    delay = seconds_between(earlier, signal)
-    if not may_precede(earlier, signal) or (delay is not None and delay < 0):
+    if not _is_before(earlier, signal):
         return 0.0
-    if (
-        not delay
-        and earlier.record
-        and signal.record
-        and (earlier.record.file, earlier.record.line) > (signal.record.file, signal.record.line)
-    ):
-        return 0.0
-    strength = ties.between(earlier, signal).strength
-    return max(strength, 0.8) if earlier.family == signal.family and (delay or 0) <= SAME_FAILURE else strength
+    strength, delay = ties.between(earlier, signal).strength, seconds_between(earlier, signal) or 0
+    same_failure = earlier.family == signal.family and delay <= SAME_FAILURE
+    if same_failure and (signal.part != "cause" or earlier.part == "cause"):
+        return max(strength, SPECIFIC)
+    return strength
+
+
+def _is_before(earlier: Signal, later: Signal) -> bool:
+    delay = seconds_between(earlier, later)
+    if not may_precede(earlier, later) or (delay is not None and delay < 0):
+        return False
+    if not delay and earlier.record and later.record:
+        return (earlier.record.file, earlier.record.line) <= (later.record.file, later.record.line)
+    return True
+
+
+def _deepened(candidates: list[Candidate], ties: Ties) -> list[Candidate]:
+    """Where the best candidate is itself accounted for by something that came before it, that goes first."""
+    if not candidates:
+        return candidates
+    best, *others = candidates
+    deeper = next((other for other in others if _lies_behind(other.signal, best.signal, ties)), None)
+    if deeper is None:
+        return candidates
+    others.remove(deeper)
+    lifted = replace(best, signal=deeper.signal, score=best.score + DOWNSTREAM, tie=max(deeper.tie, SPECIFIC))
+    return [lifted, best, *others]
+
+
+def _lies_behind(earlier: Signal, fault: Signal, ties: Ties) -> bool:
+    """A client's report of a system's fault yields to that system's own line, and a bare failure to its reason."""
+    if earlier.record is None or not may_precede(earlier, fault) or _is_familiar(earlier):
+        return False
+    if fault.part == "cause":
+        own = earlier.family == fault.reports
+        meaning = content_words(earlier.known.explain) if earlier.known and earlier.part == "change" else frozenset()
+        changed = len(meaning & fault.words) >= 2
+        return own and (earlier.part == "cause" or changed)
+    if fault.part not in ("failure", "error") or not _is_before(earlier, fault):
+        return False
+    if earlier.part == "cause" and ties.between(earlier, fault).strength >= 0.7:
+        return True
+    reasoned = earlier.part == "warning" and suggests("reason", earlier.headline) and not earlier.is_aside
+    if not (reasoned or earlier.kind == "setting" or earlier.part == "cause"):
+        return False
+    if earlier.family == fault.reports or (earlier.kind == "setting" and earlier.family == fault.family):
+        return ties.share_words(earlier, fault)
+    # The warning that comes with every occurrence of an error, in the same breath, is the reason for it.
+    paired = earlier.count == fault.count and fault.known is None and not suggests("reason", fault.headline)
+    at_once = earlier.ids & fault.ids or (fault.count > 1 and (seconds_between(earlier, fault) or 0) <= 1)
+    return paired and earlier.service == fault.service and bool(at_once)

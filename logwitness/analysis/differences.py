@@ -4,13 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from logwitness.analysis import absences, sequences, shifts
+from logwitness.analysis import absences, addresses, sequences, shifts
 from logwitness.analysis.calm import Calm, find_calm
 from logwitness.analysis.case import Case
 from logwitness.analysis.events import Event, line_up
 from logwitness.analysis.phrases import times
+from logwitness.analysis.recoveries import mark_passed
 from logwitness.analysis.selection import records_at
 from logwitness.analysis.signals import Kind, Signal, part_of
+from logwitness.analysis.ties import seconds_between
 from logwitness.analysis.wording import suggests
 from logwitness.sources.catalogue import Message, has_phrase
 
@@ -23,6 +25,8 @@ FLOOD_FACTOR = 8.0
 SMALLEST_FLOOD = 20
 # Each candidate costs a read of its first record. The most alarming come first, so the cut drops only notices.
 MOST_CANDIDATES = 400
+# The layers whose systems hand their errors to their clients, which then log them.
+_SERVING = ("database", "queue", "storage")
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,8 @@ def compare(case: Case) -> Comparison:
                 dismissed.append(Dismissed(event, f"seen {times(earlier)} in the calm stretch before the trouble too"))
         else:
             signals.append(signal)
+    signals = mark_passed(case, events, _with_suppliers(signals))
+    signals += list(addresses.find(case, signals))
     signals += shifts.find(case, events) + sequences.find(case, events) + absences.find(case, events)
     signals.sort(
         key=lambda s: (s.time is None, s.time or 0, s.record.file if s.record else "", s.record.line if s.record else 0)
@@ -141,7 +147,8 @@ def _signals(
         known = _better(*entries)
         if known and known.after:
             known = None  # Such an entry is about a run of lines, which `sequences` looks for.
-        if known and known.role in ("harmless", "recovery") and kind != "surge" and not suggests("bug", record.message):
+        flood = kind == "surge" and not suggests("aside", record.headline)
+        if known and known.role in ("harmless", "recovery") and not flood and not suggests("bug", record.message):
             if known.role == "harmless" and is_alarming(event):
                 dismissed.append(Dismissed(event, f"known to be harmless: {known.explain}"))
             continue
@@ -156,6 +163,9 @@ def _signals(
         signal = Signal(
             kind, part, event.service, family, record, event.selector(), event.count, last, known, blames, measured
         )
+        system = known.system if known and part in ("cause", "failure") else None
+        if system and system != family and case.catalogue.layer(system) in _SERVING:
+            signal = replace(signal, reports=system)
         found.append((event, signal))
     return found
 
@@ -165,3 +175,14 @@ def _better(by_headline: Message | None, by_detail: Message | None) -> Message |
     if by_detail and by_detail.role == "cause" and (by_headline is None or by_headline.role in ("symptom", "failure")):
         return by_detail
     return by_headline or (by_detail if by_detail and by_detail.role != "change" else None)
+
+
+def _with_suppliers(signals: Sequence[Signal]) -> list[Signal]:
+    """A reason that a service gives in the moment that it loses a supplier is about that supplier."""
+    lost = [signal for signal in signals if signal.blames and signal.time]
+    found = []
+    for signal in signals:
+        beside = (s.blames for s in lost if s.service == signal.service and abs(seconds_between(signal, s) or 0) <= 1)
+        supplier = signal.part == "cause" and signal.time and not signal.reports and next(beside, None)
+        found.append(replace(signal, reports=supplier) if supplier else signal)
+    return found

@@ -76,7 +76,7 @@ def next_steps(draft: Draft, case: Case, ranking: Ranking) -> tuple[str, ...]:
             record = case.ledger.record(finding.evidence[0])
             known = next((s.known for s in ranking.signals if s.record == record and s.known and s.part != "bug"), None)
             general = _FIRST_STEP.get(finding.fault_class, _FIRST_STEP[None]).format(service=finding.service)
-            steps.append(known.next if known and known.next else general)
+            steps.append(known.next if known and known.next and not known.needs else general)
     return tuple(steps)
 
 

@@ -69,10 +69,10 @@ def describe(signal: Signal) -> str:
         )
     if signal.kind == "slow":
         return f"{service} slowed down: it {signal.measured}."
-    if signal.kind == "setting":
+    if signal.kind == "setting" and signal.part == "change":
         return f"A setting of {service} changed: {safe(signal.measured, 300)}."
-    if signal.known and signal.part != "bug" and signal.part != "change":
-        return signal.known.explain
+    if signal.known and signal.part != "bug":
+        return safe(signal.known.explain, 400)
     verb = {"bug": "hit an unhandled error", "error": "failed", "change": "was changed", "warning": "warned"}
     return f"{service} {verb.get(signal.part, 'reported')}: {message}"
 

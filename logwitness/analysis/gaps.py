@@ -2,19 +2,22 @@
 
 import shlex
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from logwitness.analysis.case import Case
 from logwitness.analysis.causes import Ranking
 from logwitness.analysis.events import source_of
 from logwitness.analysis.phrases import clock, counted
 from logwitness.analysis.redaction import safe
+from logwitness.analysis.scan.logset import FileSummary
 from logwitness.analysis.signals import Signal
 from logwitness.domain.report import Gap
 
 # Collect from a little before the trouble, since the cause comes first.
 LEAD_TIME = timedelta(minutes=30)
 MOST_FILE_GAPS = 5
+# A log with fewer lines than this may simply have had nothing to say earlier.
+FEWEST_FOR_SPAN = 10
 
 
 class Holes:
@@ -25,7 +28,22 @@ class Holes:
         family = case.catalogue.family
         self.present = {family(service) for service in case.incident.shapes["service"].unique()}
         self.present |= {family(file.service) for file in case.incident.files}
+        self.present |= {role for name in self.present for role in case.catalogue.roles(name)}
         self.withheld = self._withheld()
+
+    def uncovered(self, trouble: Signal) -> list[FileSummary]:
+        """For each service whose log has nothing from the time of this trouble, its file that comes nearest."""
+        if trouble.time is None or trouble.last is None:
+            return []
+        spans: dict[str, list[FileSummary]] = {}
+        for file in self._case.incident.files:
+            if file.first_time and file.last_time and file.records >= FEWEST_FOR_SPAN:
+                spans.setdefault(file.service, []).append(file)
+        return [
+            min(files, key=lambda file: file.first_time or datetime.min)
+            for files in spans.values()
+            if all(file.first_time and file.first_time > trouble.last for file in files)
+        ]
 
     def _withheld(self) -> list[str]:
         """The services whose files the baseline has and the incident lacks, the busiest first."""
@@ -71,7 +89,7 @@ def _service_gaps(case: Case, ranking: Ranking, holes: Holes, cause: Signal | No
         )
         return Gap(missing=f"{name} {what}", reason=reason, command=command.replace("{since}", since))
 
-    symptoms = [signal for signal in ranking.troubles if signal.part == "symptom"] if cause is None else []
+    symptoms = [s for s in ranking.troubles if s.part == "symptom" and not s.passed and cause is None]
     blamed = [signal for signal in symptoms if holes.lacks(signal.blames)]
     asked = [name for name in case.subject.names if holes.lacks(case.catalogue.names.get(name))]
     if case.subject.focused and not case.subject.families & holes.present:
@@ -86,10 +104,18 @@ def _service_gaps(case: Case, ranking: Ranking, holes: Holes, cause: Signal | No
             )
     for family in holes.withheld:
         yield logs_of(family, "The healthy logs have this source and the incident's do not: it was not collected.")
-    for signal in symptoms:
+    main = list(ranking.troubles)[:1] if cause is None and ranking.abnormal else []
+    for file in [file for signal in main for file in holes.uncovered(signal)][:2]:
+        path, begins = safe(file.path), clock(file.first_time or datetime.min)
+        yield Gap(
+            missing=f"{safe(file.service, 80)} log from before {begins} (an earlier, rotated file)",
+            reason=f"{path} begins after the trouble had ended, so it does not cover it.",
+            command=f"ls -l -- {shlex.quote(path)}*",
+        )
+    for signal in ranking.troubles if cause is None else ():
         if signal.known and signal.known.needs:
             yield Gap(missing=signal.known.needs, reason=signal.known.explain, command=signal.known.next)
-    if cause is not None or not ranking.abnormal:
+    if cause is not None or not (ranking.abnormal or case.subject.describes_trouble):
         return
     for name in asked:
         yield logs_of(case.catalogue.names[name], f"The question names {name}, and none of these logs is from it.")
@@ -98,7 +124,7 @@ def _service_gaps(case: Case, ranking: Ranking, holes: Holes, cause: Signal | No
             yield logs_of(
                 peer, f"{safe(signal.service, 80)} fails when it calls {safe(peer, 80)}; the reason is there."
             )
-    for signal in ranking.troubles[:1]:
+    for signal in main:
         family = signal.blames or signal.family
         if case.catalogue.layer(family) == "proxy":
             reason = f"{safe(family, 80)} passes on what the application behind it does."

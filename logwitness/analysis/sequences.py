@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 from logwitness.analysis.case import Case
 from logwitness.analysis.events import Event
@@ -9,7 +10,7 @@ from logwitness.analysis.phrases import clock, times
 from logwitness.analysis.selection import select
 from logwitness.analysis.signals import Signal
 from logwitness.domain.evidence import Selector
-from logwitness.domain.record import LogRecord
+from logwitness.domain.record import LogRecord, ids_in
 from logwitness.sources.catalogue import Expectation, Message, has_phrase
 
 # Starts and finishes are paired by id up to this many; beyond, only the profile's counts are compared.
@@ -114,7 +115,7 @@ def _learnt(case: Case, events: Sequence[Event]) -> Iterator[Signal]:
     pairs = []
     for alike in steps.values():
         alike.sort(key=lambda event: (event.before.first or datetime.min, event.before.line) if event.before else ())
-        pairs += [(a, b) for a, b in zip(alike, alike[1:], strict=False) if MOST_PAIRED > a.count > b.count][:1]
+        pairs += [(a, b) for a, b in pairwise(alike) if MOST_PAIRED > a.count > b.count and _go_together(a, b)][:1]
     for start, finish in pairs[:MOST_LEARNT]:
         begun, ended = (select(case.incident, event.selector(), MOST_PAIRED) for event in (start, finish))
         finished = {id for record in ended for id in record.ids}
@@ -131,6 +132,15 @@ def _learnt(case: Case, events: Sequence[Event]) -> Iterator[Signal]:
         yield Signal(
             "unfinished", "absence", start.service, family, record, selector, count, record.time, measured=measured
         )
+
+
+def _go_together(start: Event, finish: Event) -> bool:
+    """Equal counts may be chance. The baseline's first of each must also be about one thing, and close in time."""
+    one, other = start.before, finish.before
+    if not (one and other and one.first and other.first):
+        return False
+    close = (other.first - one.first).total_seconds() <= LEARNT_LIMIT / 2
+    return close and bool(ids_in(one.example) & ids_in(other.example))
 
 
 def _after_failures(case: Case, entry: Message, examples: Sequence[tuple[str, Event]]) -> Signal | None:

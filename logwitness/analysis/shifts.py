@@ -12,6 +12,7 @@ from logwitness.analysis.phrases import lasting
 from logwitness.analysis.selection import count_selected, select
 from logwitness.analysis.signals import Signal, part_of
 from logwitness.domain.evidence import Selector
+from logwitness.domain.record import ids_in
 
 # An answer is slow at this many times the usual, and only if a person would notice the difference.
 SLOW_FACTOR = 5.0
@@ -73,8 +74,10 @@ def _slow(case: Case, events: Sequence[Event]) -> Iterator[Signal]:
 
 def _settings(case: Case, events: Sequence[Event]) -> Iterator[Signal]:
     for event in events:
-        if not event.now or event.count > MOST_SETTING_LINES or event.status or event.level == "debug":
+        if not event.now or event.count > MOST_SETTING_LINES or event.status or event.level not in (None, "info"):
             continue
+        if ids_in(event.now.example):
+            continue  # It describes one request or resource, and not the service.
         healthy = event.before if event.before and event.before.count <= MOST_SETTING_LINES else None
         if (healthy is None and (event.covered or event.count == 1)) or not re.search(_SETTING, event.now.example):
             continue

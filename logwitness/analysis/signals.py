@@ -42,6 +42,15 @@ class Signal:
     blames: str | None = None
     # What was measured, for every kind that one line alone does not show.
     measured: str = ""
+    # The system whose well-known fault this is, where a client of it logged the line.
+    reports: str | None = None
+    # Whether its service said, just after it, that all was well again.
+    passed: bool = False
+
+    @property
+    def is_aside(self) -> bool:
+        """Whether it is a warning of the kind that programs give at every start: an unset option, a deprecation."""
+        return self.part == "warning" and self.known is None and suggests("aside", self.headline)
 
     @property
     def time(self) -> datetime | None:

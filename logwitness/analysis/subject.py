@@ -15,6 +15,12 @@ _ASKING = content_words(
     "please today yesterday tonight night morning afternoon evening now still keep keeps log logs work working "
     "fail failed failing failure failures error errors status service setup system need act real really"
 )
+_TIME_OF_DAY = r"(?<![\d:.])([01]?\d|2[0-3]):([0-5]\d)(?!\d)"
+_DOUBTING = (
+    r"(?i)(?:^|[.?!,;:] +|\b(?:or|but) )(?:is|are|was|were|did|do|does|has|have|should|shall|must|can|could|"
+    r"any(?:thing)?)\b|\b(?:whether|false alarm|harmless|worr(?:y|ied))\b"
+)
+_WHO_USED = r"(?i)\b(?:what|who|which \w+) (?:is |was |has |had |were )?(?:hold|held|us(?:ing|ed)|fill|consum|eat|ate|hog|leak)"
 # Folders of the catalogue whose name people use for all the services in them.
 _PLATFORMS = ("openstack", "kubernetes")
 
@@ -31,6 +37,16 @@ class Subject:
     things: frozenset[str]
     ids: frozenset[str]
     asks_why: bool
+    # The times of day that it names, in seconds since midnight.
+    times: tuple[int, ...] = ()
+    # Whether it asks if anything is wrong at all, and whether it asks what used something up.
+    doubts: bool = False
+    asks_who_used: bool = False
+
+    @property
+    def describes_trouble(self) -> bool:
+        """Whether the asker has seen something fail, so that quiet logs only mean that they are the wrong ones."""
+        return self.asks_why and not self.doubts and (len(self.words) >= 2 or bool(self.statuses))
 
     @property
     def focused(self) -> bool:
@@ -64,6 +80,9 @@ def read_subject(question: str, catalogue: Catalogue, services: Iterable[str]) -
         names_in(rest),
         ids_in(question),
         _asks_why(question),
+        tuple(3600 * int(hour) + 60 * int(minute) for hour, minute in re.findall(_TIME_OF_DAY, question)),
+        bool(re.search(_DOUBTING, question)),
+        bool(re.search(_WHO_USED, question)),
     )
 
 

@@ -13,6 +13,11 @@ CLOCK_SLACK = 2.0
 SAME_FAILURE = 60.0
 # A name in more than this share of the routine messages (the host's own, a project id) connects nothing.
 COMMON_NAME_SHARE = 0.15
+# From this strength on, a tie rests on something that the lines say, and not only on when and where they were logged.
+SPECIFIC = 0.8
+# These report on every program of a host, so a line of theirs is not about whoever blames them.
+_HOST_VOICES = ("kernel", "systemd")
+_GENERIC = frozenset({"error", "fail", "failur", "exception", "request", "server", "client", "servic", "unabl"})
 
 
 @dataclass(frozen=True)
@@ -36,17 +41,29 @@ class Ties:
         """The strongest reason to think that `cause` led to `effect`, leaving their order aside."""
         if ids := cause.ids & effect.ids:
             return Tie(1.0, f"same id {min(ids)}")
-        if effect.blames == cause.family:
+        if cause.family not in _HOST_VOICES and {effect.blames, effect.reports} & self._catalogue.roles(cause.family):
             return Tie(1.0, f"{effect.service} reports that {cause.family} failed")
+        if cause.known and cause.known is effect.known and cause.part == "cause":
+            return Tie(0.8, "the same fault")
+        if effect.blames and effect.blames == cause.reports:
+            return Tie(0.8, f"both fail on {effect.blames}")
+        # A proxy's 502, or any report of another's failure, owes little to what else its service logged.
+        relayed = effect.part == "symptom" and (effect.blames or self._catalogue.layer(effect.family) == "proxy")
+        if relayed and cause.family == effect.family and cause.part not in ("cause", "bug", "change"):
+            return Tie(0.15 + min(2, len(self._shared(cause, effect))) / 20, "same service")
         if names := (cause.names & effect.names) - self._common:
             return Tie(0.8, f"both name {max(sorted(names), key=len)}")
         if self._mentions(cause, effect.family) and cause.family != effect.family:
             return Tie(0.8, f"it names {effect.family}")
+        if effect.blames == cause.family:
+            return Tie(0.7, f"{effect.service} reports that {cause.family} failed")
         if effect.blames and self._mentions(cause, effect.blames):
             return Tie(0.8, f"{effect.service} reports that {effect.blames} failed")
         if self._mentions(effect, cause.family) and cause.family != effect.family:
             return Tie(0.7, f"{effect.service} names {cause.family}")
-        words = min(3, len((cause.words & effect.words) - self._common)) / 10
+        words = min(3, len(self._shared(cause, effect))) / 10
+        if cause.part == "cause" and cause.known and cause.known.fault_class == "intrusion":
+            return Tie(0.7, "it follows the attack")
         if cause.family == effect.family:
             return Tie(0.4 + words, "same service")
         if self.is_upstream(cause.family, effect.family):
@@ -54,6 +71,13 @@ class Ties:
         if self._catalogue.layer(cause.family) == "host" != self._catalogue.layer(effect.family):
             return Tie(0.25 + words, "it runs on that host")
         return Tie(0.1 + words, "close in time")
+
+    def share_words(self, one: Signal, other: Signal) -> bool:
+        """Whether two signals speak of the same thing, in a word or a name that is not everywhere in these logs."""
+        return bool(self._shared(one, other) or (one.names & other.names) - self._common)
+
+    def _shared(self, one: Signal, other: Signal) -> frozenset[str]:
+        return (one.words & other.words) - self._common - _GENERIC
 
     def is_upstream(self, supplier: str, client: str) -> bool:
         """Whether `client` relies on `supplier`: as the catalogue says, or as their layers do."""

@@ -6,12 +6,19 @@ from collections.abc import Sequence
 from logwitness.analysis.case import Case
 from logwitness.analysis.signals import Signal
 from logwitness.analysis.ties import Ties, may_precede
-from logwitness.analysis.wording import suggests
+from logwitness.analysis.wording import content_words, suggests
 
 # Signals whose alarms add up to this make an incident. One error does; one stray warning or 404 does not.
 INCIDENT_ALARM = 1.0
 # A warning that keeps coming is no stray.
 REPEATED = 5
+# What is left of the weight of trouble that the question's time or id does not point at, or that has passed.
+BESIDE_THE_POINT = 0.2
+# People name the time at which they noticed. Trouble that began before it fades faster than trouble after it.
+BEFORE_ASKED, AFTER_ASKED = 240.0, 900.0
+# The weakest tie by which a signal joins the trouble of the service asked about: as its cause, and as its effect.
+_EXPLAINS, _FOLLOWS = 0.25, 0.7
+_DAY = 86_400
 
 
 def alarm(signal: Signal) -> float:
@@ -23,6 +30,12 @@ def alarm(signal: Signal) -> float:
         return 0.5
     if signal.known and signal.known.fault_class == "intrusion" and signal.part == "failure":
         return 1.0 if signal.count >= 2 * REPEATED else 0.1  # A few wrong passwords are no attack.
+    if signal.is_aside:
+        return 0.1
+    if record.level == "debug" and signal.part != "cause" and signal.count < REPEATED:
+        return 0.1  # The program itself did not think it worth a warning.
+    if signal.passed and signal.part in ("symptom", "warning") and not record.status:
+        return 0.25
     if signal.part in ("cause", "bug", "failure", "error") or signal.kind == "slow":
         return 1.0
     if record.level in ("error", "critical") or (record.status or 0) >= 500 or signal.count >= REPEATED:
@@ -38,13 +51,37 @@ def relevance(signal: Signal, case: Case) -> float:
     if signal.record and (signal.record.status in subject.statuses or signal.ids & subject.ids):
         return 1.0
     named = signal.family in subject.families or signal.blames in subject.families
-    return min(1.0, 0.3 * len(signal.words & subject.words) + 0.5 * bool(signal.names & subject.things) + 0.3 * named)
+    words = signal.words | content_words(signal.known.explain if signal.known else "")
+    return min(1.0, 0.3 * len(words & subject.words) + 0.5 * bool(signal.names & subject.things) + 0.3 * named)
 
 
-def weight(signal: Signal, case: Case) -> float:
-    """How much of the incident this signal is. Repeats count, but slowly, so that the loudest does not decide."""
-    newest = signal.record is not None and signal.record.file in case.newest
-    return alarm(signal) * (1 + math.log10(max(1, signal.count))) * (1 + 2 * relevance(signal, case)) * (1 + 3 * newest)
+def weigh(signals: Sequence[Signal], case: Case) -> dict[Signal, float]:
+    """How much of the incident each troubled signal is. Repeats count slowly, so that the loudest does not decide."""
+    troubled = [signal for signal in signals if alarm(signal)]
+    timely = {signal: _timeliness(signal, case) for signal in troubled}
+    # A time that no trouble is near was given in another zone, or is about something else.
+    anchored = max(timely.values(), default=0.0) >= 0.5
+    about = case.subject.ids if any(signal.ids & case.subject.ids for signal in troubled) else frozenset()
+    weights = {}
+    for signal in troubled:
+        newest = signal.record is not None and signal.record.file in case.newest
+        weight = alarm(signal) * (1 + math.log10(max(1, signal.count)))
+        weight *= (1 + 2 * relevance(signal, case)) * (1 + 3 * newest)
+        if anchored:
+            weight *= BESIDE_THE_POINT + (1 - BESIDE_THE_POINT) * timely[signal]
+        if about and signal.ids and not signal.ids & about:
+            weight *= BESIDE_THE_POINT
+        weights[signal] = weight / (2 if signal.kind == "surge" and signal.part != "symptom" else 1)
+    return weights
+
+
+def _timeliness(signal: Signal, case: Case) -> float:
+    """From 0 to 1: how close to a time of day in the question the signal began."""
+    if signal.time is None:
+        return 0.5 if case.subject.times else 0.0
+    began = signal.time.hour * 3600 + signal.time.minute * 60 + signal.time.second
+    offsets = [(began - asked + _DAY // 2) % _DAY - _DAY // 2 for asked in case.subject.times]
+    return max((math.exp(min(offset / BEFORE_ASKED, -offset / AFTER_ASKED)) for offset in offsets), default=0.0)
 
 
 def in_scope(signals: Sequence[Signal], case: Case, ties: Ties) -> list[Signal]:
@@ -63,7 +100,3 @@ def in_scope(signals: Sequence[Signal], case: Case, ties: Ties) -> list[Signal]:
         )
         or any(may_precede(cause, signal) and ties.between(cause, signal).strength >= _FOLLOWS for cause in troubled)
     ]
-
-
-_EXPLAINS = 0.25
-_FOLLOWS = 0.7

@@ -5,21 +5,18 @@ from dataclasses import replace
 from logwitness.analysis.case import Case
 from logwitness.analysis.causes import Candidate, Ranking
 from logwitness.analysis.differences import Comparison
+from logwitness.analysis.doubts import doubt_about
 from logwitness.analysis.findings import change_before, effects, finding, link
 from logwitness.analysis.gaps import Holes, find_gaps
 from logwitness.analysis.phrases import counted, listed
 from logwitness.analysis.redaction import safe
 from logwitness.analysis.signals import Signal, part_of
-from logwitness.analysis.ties import may_precede
 from logwitness.analysis.trouble import alarm
 from logwitness.domain.draft import Draft
 from logwitness.domain.evidence import Selector
 from logwitness.domain.record import LogRecord
 from logwitness.domain.report import Confidence
 
-# The score that a cause needs. An unknown error reaches it by preceding the trouble;
-# a warning or a change also needs a tie to it.
-CONVINCING = 7.0
 # An unrelated candidate within this of the best is a rival, and is named beside it.
 CLOSE = 0.75
 MOST_FINDINGS = 10
@@ -34,7 +31,7 @@ def conclude(case: Case, comparison: Comparison, ranking: Ranking) -> Draft:
     if not ranking.candidates:
         return _abstain(case, ranking, holes, "every abnormal line only reports a failure somewhere else")
     best = ranking.candidates[0]
-    if doubt := _doubt(best, case, ranking, holes):
+    if doubt := doubt_about(best, case, ranking, holes):
         return _abstain(case, ranking, holes, doubt)
     return _diagnose(case, ranking, holes, best)
 
@@ -56,7 +53,7 @@ def rival(ranking: Ranking) -> Candidate | None:
 def is_clear(ranking: Ranking) -> bool:
     """Whether the best candidate states a reason, precedes most of the trouble, and has no rival."""
     best = ranking.candidates[0]
-    return best.signal.part in ("cause", "bug") and best.precedes >= 0.5 and rival(ranking) is None
+    return best.signal.part in ("cause", "bug") and best.explains >= 0.5 and rival(ranking) is None
 
 
 def around(record: LogRecord, case: Case, ranking: Ranking) -> Draft:
@@ -75,25 +72,6 @@ def around(record: LogRecord, case: Case, ranking: Ranking) -> Draft:
 
 def _asked_absence(case: Case, ranking: Ranking) -> bool:
     return any(s.part == "absence" and len(s.words & case.subject.words) >= 2 for s in ranking.signals)
-
-
-def _doubt(best: Candidate, case: Case, ranking: Ranking, holes: Holes) -> str | None:
-    """Why the best candidate must not be called the cause, if there is a reason."""
-    signal = best.signal
-    if best.score < CONVINCING or signal.record is None:
-        return "the lines show that something failed, but none gives the reason"
-    if signal.part in ("cause", "bug"):
-        return None
-    for symptom in ranking.troubles:
-        if symptom.part == "symptom" and holes.lacks(symptom.blames) and alarm(symptom) >= 1:
-            unexplained = ranking.ties.between(signal, symptom).strength < 0.7 or may_precede(symptom, signal)
-            if unexplained and (symptom.blames in holes.withheld or signal.part != "failure"):
-                return f"{safe(symptom.service, 80)} reports that {symptom.blames} failed, and its logs are not here"
-    for family in holes.withheld:
-        if ranking.ties.is_upstream(family, signal.family) or ranking.ties.is_upstream(signal.family, family):
-            service = safe(signal.service, 80)
-            return f"the failure in {service} does not explain itself, and may have begun in {family}, whose logs are not here"
-    return None
 
 
 def _diagnose(case: Case, ranking: Ranking, holes: Holes, best: Candidate) -> Draft:
@@ -162,6 +140,8 @@ def _nothing_found(case: Case, comparison: Comparison, ranking: Ranking, holes: 
         return _abstain(
             case, ranking, holes, f"nothing here is abnormal, but the logs of {listed(withheld)} are missing"
         )
+    if subject.describes_trouble:
+        return _abstain(case, ranking, holes, "nothing in them shows the trouble that the question describes")
     compared = case.baseline is not None and all(event.covered for event in comparison.events)
     reasons = [
         "nothing alarming sets these logs apart from the healthy ones" if case.baseline else "no line shows a fault"
@@ -171,5 +151,5 @@ def _nothing_found(case: Case, comparison: Comparison, ranking: Ranking, holes: 
             "some sources have no baseline" if case.baseline else "there is no baseline to show what is missing"
         )
     confidence = Confidence(level="high" if compared and not ranking.troubles else "medium", reasons=tuple(reasons))
-    findings = tuple(finding(signal, "observation", case) for signal in ranking.troubles[:2])
+    findings = tuple(finding(signal, "observation", case) for signal in list(ranking.troubles)[:2])
     return Draft("no_anomaly", confidence, findings, (), find_gaps(case, ranking, holes, None))

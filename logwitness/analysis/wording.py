@@ -41,7 +41,8 @@ _PATTERNS = {
         r"exceed|exhaust|\blimit|\bfull\b|quota|too (?:many|large|long|big|small|old|low|high|short)|expired|revoked|"
         r"invalid|denied|forbidden|unauthori[sz]ed|missing|mismatch|unknown|unrecogni[sz]ed|unsupported|no such|"
         r"not (?:found|set|permitted|allowed|supported|exist|configured|enabled|defined|valid|match)|disabled|"
-        r"malformed|corrupt|conflict|incompatible|read-?only|\bmust\b|required|ignor(?:ing|ed)|falling back|insufficient"
+        r"malformed|corrupt|conflict|incompatible|read-?only|\bmust\b|required|ignor(?:ing|ed)|falling back|insufficient|"
+        r"(?:could not|cannot|unable to) (?:increase|raise)"
     ),
     # Somebody or something changed the system.
     "change": (
@@ -50,6 +51,8 @@ _PATTERNS = {
         r"overrid(?:e|den|ing)|switch(?:ed|ing)|scal(?:ed|ing)|appl(?:ied|ying)|updat(?:ed|ing)|remov(?:ed|ing)|"
         r"delet(?:ed|ing)|dropp(?:ed|ing)|revok(?:ed|ing)|paus(?:ed|ing)|suspend(?:ed|ing)|alter|command=)"
     ),
+    # Said at every start, whether or not anything is wrong.
+    "aside": r"deprecat|experimental|\bnot (?:set|configured|specified|provided)\b|using (?:the )?default|will be removed",
     "recovery": r"\b(?:reconnected|recovered|re-?established|restored|back (?:up|online)|succeeded (?:after|on))\b",
 }
 

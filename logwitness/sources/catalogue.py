@@ -1,7 +1,7 @@
 """What is known about systems: their services, well-known messages and expected events, loaded from TOML."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args
@@ -34,6 +34,7 @@ class Service:
     aliases: tuple[str, ...] = ()
     layer: Layer = "app"
     depends_on: tuple[str, ...] = ()
+    provides: tuple[str, ...] = ()
     clues: tuple[str, ...] = ()
     collect: str | None = None
     group: str = ""
@@ -54,6 +55,7 @@ class Message:
     needs: str | None = None
     next: str | None = None
     after: tuple[str, ...] = ()
+    system: str | None = None
     group: str = ""
 
 
@@ -124,6 +126,11 @@ class Catalogue:
         reasons = [match for match in matches if match[1].role == "cause"] if best.role == "symptom" else []
         return max(reasons, key=lambda match: match[0])[1] if reasons else best
 
+    def roles(self, family: str) -> set[str]:
+        """A service's name, and the names of what it stands in for: CoreDNS is `dns` too."""
+        known = self.services.get(family)
+        return {family, *(known.provides if known else ())}
+
     def upstream(self, service: str) -> set[str]:
         """Everything that a service relies on, directly or not."""
         found: set[str] = set()
@@ -171,10 +178,11 @@ def _read(path: Path) -> Catalogue:
     if unknown := set(document) - {"system", "service", "message", "sequence", "format"}:
         raise InputError(f"{path}: unknown key {min(unknown)!r}; use system, service, message, sequence or format")
     group = path.parent.name if path.parent.parent == Path(__file__).parent else ""
+    system = str(document.get("system", "")).lower() or None
     try:
         return Catalogue(
             {entry.name: entry for entry in _entries(Service, document.get("service", []), group)},
-            _entries(Message, document.get("message", []), group),
+            [replace(entry, system=system) for entry in _entries(Message, document.get("message", []), group)],
             _entries(Expectation, document.get("sequence", []), group),
         )
     except (TypeError, ValueError) as error:
@@ -182,7 +190,7 @@ def _read(path: Path) -> Catalogue:
 
 
 _Entry = TypeVar("_Entry", Service, Message, Expectation)
-_LISTS = frozenset({"aliases", "depends_on", "clues", "match", "unless", "only", "after", "start", "finish"})
+_LISTS = frozenset({"aliases", "depends_on", "provides", "clues", "match", "unless", "only", "after", "start", "finish"})
 _CHOICES = {"role": get_args(Role), "layer": get_args(Layer), "class": get_args(FaultClass)}
 _NAMES = frozenset({"name", "service", "points_to", *_CHOICES})
 

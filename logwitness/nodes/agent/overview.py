@@ -54,7 +54,7 @@ def _dullness(standing: Standing, kind: Kind) -> tuple[bool, bool, int, int]:
 def _suspects(standing: Standing) -> Iterator[LogRecord]:
     """Likely causes and the worst trouble in turn, so that a small room holds some of each."""
     causes = [candidate.signal for candidate in standing.ranking.candidates]
-    troubles = standing.ranking.troubles
+    troubles = list(standing.ranking.troubles)
     for place in range(max(len(causes), len(troubles))):
         for signal in (*troubles[place : place + 1], *causes[place : place + 1]):
             if signal.record:
