@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from logwitness.analysis.case import Case
 from logwitness.analysis.differences import Comparison, is_alarming
+from logwitness.analysis.roots import lies_behind
 from logwitness.analysis.signals import Part, Signal
-from logwitness.analysis.ties import SAME_FAILURE, SPECIFIC, Ties, may_precede, seconds_between
+from logwitness.analysis.ties import SAME_FAILURE, SPECIFIC, Ties, is_before, may_precede, seconds_between
 from logwitness.analysis.trouble import INCIDENT_ALARM, alarm, in_scope, relevance, weigh
 from logwitness.analysis.wording import content_words, names_in, suggests
 
@@ -104,19 +105,14 @@ def _judge(
         score += KNOWN_CHANGE * bool(signal.known or signal.kind == "setting")
     elif signal.known is None and signal.part in ("error", "warning") and suggests("reason", signal.headline):
         score += GIVES_REASON
-    score -= FAMILIAR * _is_familiar(signal)
+    score -= FAMILIAR * signal.is_familiar
     follows = max((_follows(signal, fault, ties) for fault in faults if fault is not signal), default=0.0)
     # What a request logs after another service has failed it is part of that failure.
     relayed = (other for other in troubles if other.blames and other.ids & signal.ids and other.family == signal.family)
-    follows = 1.0 if signal.part == "failure" and any(_is_before(other, signal) for other in relayed) else follows
+    follows = 1.0 if signal.part == "failure" and any(is_before(other, signal) for other in relayed) else follows
     # A line that states its own reason is an effect only where something specific says so.
     score -= DOWNSTREAM * follows * (signal.part != "cause" or follows >= SPECIFIC)
     return Candidate(signal, score, explains, best)
-
-
-def _is_familiar(signal: Signal) -> bool:
-    """Whether healthy logs have it too. An attack is always a surge of what an exposed server sees daily."""
-    return signal.kind == "surge" and not (signal.known and signal.known.fault_class == "intrusion")
 
 
 def _outlasts(effect: Signal, cause: Signal) -> bool:
@@ -126,7 +122,7 @@ def _outlasts(effect: Signal, cause: Signal) -> bool:
 
 def _follows(signal: Signal, earlier: Signal, ties: Ties) -> float:
     """From 0 to 1: how likely it is that `signal` is an effect of an earlier fault."""
-    if not _is_before(earlier, signal):
+    if not is_before(earlier, signal):
         return 0.0
     strength, delay = ties.between(earlier, signal).strength, seconds_between(earlier, signal) or 0
     same_failure = earlier.family == signal.family and delay <= SAME_FAILURE
@@ -135,47 +131,14 @@ def _follows(signal: Signal, earlier: Signal, ties: Ties) -> float:
     return strength
 
 
-def _is_before(earlier: Signal, later: Signal) -> bool:
-    delay = seconds_between(earlier, later)
-    if not may_precede(earlier, later) or (delay is not None and delay < 0):
-        return False
-    if not delay and earlier.record and later.record:
-        return (earlier.record.file, earlier.record.line) <= (later.record.file, later.record.line)
-    return True
-
-
 def _deepened(candidates: list[Candidate], ties: Ties) -> list[Candidate]:
     """Where the best candidate is itself accounted for by something that came before it, that goes first."""
     if not candidates:
         return candidates
     best, *others = candidates
-    deeper = next((other for other in others if _lies_behind(other.signal, best.signal, ties)), None)
+    deeper = next((other for other in others if lies_behind(other.signal, best.signal, ties)), None)
     if deeper is None:
         return candidates
     others.remove(deeper)
     lifted = replace(best, signal=deeper.signal, score=best.score + DOWNSTREAM, tie=max(deeper.tie, SPECIFIC))
     return [lifted, best, *others]
-
-
-def _lies_behind(earlier: Signal, fault: Signal, ties: Ties) -> bool:
-    """A client's report of a system's fault yields to that system's own line, and a bare failure to its reason."""
-    if earlier.record is None or not may_precede(earlier, fault) or _is_familiar(earlier):
-        return False
-    if fault.part == "cause":
-        own = earlier.family == fault.reports
-        meaning = content_words(earlier.known.explain) if earlier.known and earlier.part == "change" else frozenset()
-        changed = len(meaning & fault.words) >= 2
-        return own and (earlier.part == "cause" or changed)
-    if fault.part not in ("failure", "error") or not _is_before(earlier, fault):
-        return False
-    if earlier.part == "cause" and ties.between(earlier, fault).strength >= 0.7:
-        return True
-    reasoned = earlier.part == "warning" and suggests("reason", earlier.headline) and not earlier.is_aside
-    if not (reasoned or earlier.kind == "setting" or earlier.part == "cause"):
-        return False
-    if earlier.family == fault.reports or (earlier.kind == "setting" and earlier.family == fault.family):
-        return ties.share_words(earlier, fault)
-    # The warning that comes with every occurrence of an error, in the same breath, is the reason for it.
-    paired = earlier.count == fault.count and fault.known is None and not suggests("reason", fault.headline)
-    at_once = earlier.ids & fault.ids or (fault.count > 1 and (seconds_between(earlier, fault) or 0) <= 1)
-    return paired and earlier.service == fault.service and bool(at_once)

@@ -54,7 +54,9 @@ def _lies_elsewhere(best: Candidate, ranking: Ranking, holes: Holes) -> str | No
         if symptom.part == "symptom" and holes.lacks(symptom.blames) and weighty:
             unexplained = ranking.ties.between(signal, symptom).strength < 0.7 or may_precede(symptom, signal)
             unexplained |= signal.part in ("absence", "notice")
-            if unexplained and (symptom.blames in holes.withheld or signal.part != "failure"):
+            # A known failure stands by itself, unless it is the lesser trouble and came later.
+            lesser = may_precede(symptom, signal) and ranking.troubles[symptom] > ranking.troubles.get(signal, 0.0)
+            if unexplained and (symptom.blames in holes.withheld or signal.part != "failure" or lesser):
                 return f"{safe(symptom.service, 80)} reports that {symptom.blames} failed, and its logs are not here"
     for family in holes.withheld:
         if signal.part == "absence" or ranking.ties.is_upstream(family, signal.family) or ranking.ties.is_upstream(signal.family, family):

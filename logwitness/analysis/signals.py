@@ -48,6 +48,11 @@ class Signal:
     passed: bool = False
 
     @property
+    def is_familiar(self) -> bool:
+        """Whether healthy logs have it too. An attack is always a surge of what an exposed server sees daily."""
+        return self.kind == "surge" and not (self.known and self.known.fault_class == "intrusion")
+
+    @property
     def is_aside(self) -> bool:
         """Whether it is a warning of the kind that programs give at every start: an unset option, a deprecation."""
         return self.part == "warning" and self.known is None and suggests("aside", self.headline)

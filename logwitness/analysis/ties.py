@@ -72,6 +72,10 @@ class Ties:
             return Tie(0.25 + words, "it runs on that host")
         return Tie(0.1 + words, "close in time")
 
+    def is_host(self, family: str) -> bool:
+        """Whether a service is part of the machine itself, on which everything else there relies."""
+        return self._catalogue.layer(family) == "host"
+
     def share_words(self, one: Signal, other: Signal) -> bool:
         """Whether two signals speak of the same thing, in a word or a name that is not everywhere in these logs."""
         return bool(self._shared(one, other) or (one.names & other.names) - self._common)
@@ -105,3 +109,13 @@ def may_precede(cause: Signal, effect: Signal) -> bool:
         return cause.record.line <= effect.record.line
     delay = seconds_between(cause, effect)
     return delay is None or delay >= -CLOCK_SLACK
+
+
+def is_before(earlier: Signal, later: Signal) -> bool:
+    """Whether it came first, by the clock or else by its place in the logs."""
+    delay = seconds_between(earlier, later)
+    if not may_precede(earlier, later) or (delay is not None and delay < 0):
+        return False
+    if not delay and earlier.record and later.record:
+        return (earlier.record.file, earlier.record.line) <= (later.record.file, later.record.line)
+    return True

@@ -34,6 +34,8 @@ def alarm(signal: Signal) -> float:
         return 0.1
     if record.level == "debug" and signal.part != "cause" and signal.count < REPEATED:
         return 0.1  # The program itself did not think it worth a warning.
+    if record.status == 404 and signal.kind == "uncompared":
+        return 0.3  # Every public server answers these all day.
     if signal.passed and signal.part in ("symptom", "warning") and not record.status:
         return 0.25
     if signal.part in ("cause", "bug", "failure", "error") or signal.kind == "slow":

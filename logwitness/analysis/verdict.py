@@ -1,6 +1,7 @@
 """The rules' conclusion: a cause, an honest "cannot tell", or "nothing is wrong"."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 from logwitness.analysis.case import Case
 from logwitness.analysis.causes import Candidate, Ranking
@@ -19,6 +20,8 @@ from logwitness.domain.report import Confidence
 
 # An unrelated candidate within this of the best is a rival, and is named beside it.
 CLOSE = 0.75
+# An error that nothing has followed for this long had no consequence in these logs.
+AFTERMATH = timedelta(minutes=2)
 MOST_FINDINGS = 10
 MOST_OBSERVATIONS = 5
 
@@ -26,7 +29,7 @@ MOST_OBSERVATIONS = 5
 def conclude(case: Case, comparison: Comparison, ranking: Ranking) -> Draft:
     """Decide by rules alone."""
     holes = Holes(case)
-    if not ranking.abnormal and not _asked_absence(case, ranking):
+    if (not ranking.abnormal or _is_stray(case, ranking)) and not _asked_absence(case, ranking):
         return _nothing_found(case, comparison, ranking, holes)
     if not ranking.candidates:
         return _abstain(case, ranking, holes, "every abnormal line only reports a failure somewhere else")
@@ -68,6 +71,16 @@ def around(record: LogRecord, case: Case, ranking: Ranking) -> Draft:
         signal = Signal("uncompared", part, record.service, family, record, selector, known=known, blames=blames)
     candidate = next((c for c in ranking.candidates if c.signal is signal), Candidate(signal, 0.0, 0.0, 0.0))
     return _diagnose(case, replace(ranking, candidates=[candidate]), Holes(case), candidate)
+
+
+def _is_stray(case: Case, ranking: Ranking) -> bool:
+    """Asked whether anything is wrong: one unremarkable error, after which the logs go on and nothing else fails."""
+    alarming = [signal for signal in ranking.troubles if alarm(signal) >= 0.5]
+    if not case.subject.doubts or len(alarming) != 1 or (signal := alarming[0]).time is None:
+        return False
+    mild = signal.part == "error" or (signal.part == "failure" and signal.known and signal.known.fault_class == "config")
+    goes_on = any(file.last_time and file.last_time - signal.time > AFTERMATH for file in case.incident.files)
+    return bool(mild) and signal.kind == "uncompared" and signal.count == 1 and goes_on
 
 
 def _asked_absence(case: Case, ranking: Ranking) -> bool:
@@ -146,6 +159,8 @@ def _nothing_found(case: Case, comparison: Comparison, ranking: Ranking, holes: 
     reasons = [
         "nothing alarming sets these logs apart from the healthy ones" if case.baseline else "no line shows a fault"
     ]
+    if ranking.abnormal:
+        reasons = ["one error was logged, once, and nothing failed after it"]
     if not compared:
         reasons.append(
             "some sources have no baseline" if case.baseline else "there is no baseline to show what is missing"
