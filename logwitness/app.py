@@ -71,7 +71,7 @@ def answer(
     ladder: Ladder | None = None,
 ) -> Report:
     """Run one request through the graph."""
-    _check(request)
+    check_request(request)
     with ExitStack() as resources:
         ladder = ladder or resources.enter_context(closing(Ladder(request.llm, settings, progress)))
         if not request.show_prompt:
@@ -86,7 +86,8 @@ def _paths(given: PathLike | Sequence[PathLike]) -> tuple[str, ...]:
     return (os.fspath(given),) if isinstance(given, str | os.PathLike) else tuple(map(os.fspath, given))
 
 
-def _check(request: Request) -> None:
+def check_request(request: Request) -> None:
+    """Refuse what cannot be answered, before any log is read."""
     if not request.query.strip():
         raise InputError("the question is empty")
     if len(request.query) > LONGEST_QUESTION:

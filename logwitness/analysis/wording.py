@@ -73,7 +73,7 @@ def suggests(kind: str, text: str) -> bool:
 def content_words(text: str) -> frozenset[str]:
     """The words that carry meaning, with their endings cut so that "fails" meets "failed"."""
     words = re.findall(r"[a-z]{3,}", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[:1500]).lower())
-    return frozenset(re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word) for word in words if word not in _COMMON)
+    return frozenset(re.sub(r"(?<=...)(?:ings?|ed|es|e|s)$", "", word) for word in words if word not in _COMMON)
 
 
 def names_in(text: str) -> frozenset[str]:

@@ -3,7 +3,7 @@
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TextIO
+from typing import Literal, TextIO
 
 from logwitness.app import answer
 from logwitness.cli.progress import progress_bars
@@ -24,7 +24,7 @@ def answer_and_show(
     for flag, path in (("--output", output), ("--trace-file", trace_file)):
         _refuse_to_overwrite_input(flag, path, request)
     with ExitStack() as files:
-        trace = files.enter_context(_create(trace_file, "--trace-file")) if trace_file else None
+        trace = files.enter_context(create(trace_file, "--trace-file")) if trace_file else None
 
         watched = False
 
@@ -50,7 +50,7 @@ def answer_and_show(
     elif output is None:
         _write(report, format, verbose, sys.stdout)
     else:
-        with _create(output, "--output") as file:
+        with create(output, "--output") as file:
             _write(report, format, verbose, file)
     return report
 
@@ -62,6 +62,10 @@ def _write(report: Report, format: str, verbose: bool, file: TextIO) -> None:
         from logwitness.views.markdown import as_markdown
 
         file.write(as_markdown(report))
+    elif format == "html":
+        from logwitness.views.html import as_html
+
+        file.write(as_html(report))
     else:
         from rich.console import Console
 
@@ -71,9 +75,10 @@ def _write(report: Report, format: str, verbose: bool, file: TextIO) -> None:
         console.print(as_text(report, console.width if console.is_terminal else 120, verbose), soft_wrap=True)
 
 
-def _create(path: Path, flag: str) -> TextIO:
+def create(path: Path, flag: str, mode: Literal["w", "a"] = "w") -> TextIO:
+    """Open the file that a flag names, for writing."""
     try:
-        return path.open("w", encoding="utf-8")
+        return path.open(mode, encoding="utf-8")
     except OSError as error:
         raise InputError(f"{flag} {path}: {error.strerror}") from error
 

@@ -9,18 +9,20 @@ from typing import Annotated, Literal
 import typer
 
 from logwitness import __version__
+from logwitness.cli import options
 from logwitness.cli.main import COMMANDS
+from logwitness.cli.options import ANSWERING, INPUT, OUTPUT, described, new_app, option
 from logwitness.domain.request import DEFAULT_QUESTION, DEFAULT_THRESHOLD, Domain, Mode, Request
 
-_EXAMPLES = """\b
-Examples:
-  logwitness --query "Why is OpenStack unstable?" --compare normal abnormal
-  logwitness --current-logs /var/log/nginx --query "When did the 502s start?"
-  journalctl -b | logwitness --query "Why did the last boot hang?"
-"""
-_OTHERS = "\b\nOther commands (logwitness COMMAND --help):\n" + "\n".join(f"  {n:<10} {t}" for n, t in COMMANDS.items())
+_HELP = described(
+    'logwitness --query "Why is OpenStack unstable?" --compare normal abnormal',
+    'logwitness --current-logs /var/log/nginx --query "When did the 502s start?"',
+    'journalctl -b | logwitness --query "Why did the last boot hang?"',
+)
+_HELP["epilog"] += "\n\n\b\nOther commands (logwitness COMMAND --help):\n"
+_HELP["epilog"] += "\n".join(f"  {name:<10} {text}" for name, text in COMMANDS.items())
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app = new_app()
 
 
 def _show_version(asked: bool) -> None:
@@ -29,71 +31,44 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.command(
-    epilog=f"{_EXAMPLES}\n{_OTHERS}", context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
-)
+@app.command(**_HELP)
 def ask(
-    query: Annotated[str, typer.Option("--query", "-q", metavar="TEXT", help="The question.")] = DEFAULT_QUESTION,
+    query: Annotated[str, option(INPUT, "The question.", "--query", "-q", metavar="TEXT")] = DEFAULT_QUESTION,
     compare: Annotated[
         tuple[str, str] | None,
-        typer.Option(metavar="HEALTHY INCIDENT", help="Two files, folders, log sets, or a saved baseline and logs."),
+        option(INPUT, "Two files, folders, log sets, or a saved baseline and logs.", metavar="HEALTHY INCIDENT"),
     ] = None,
     current_logs: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="LOGS",
-            help="A file, folder, archive, glob, - (stdin), journal:[UNIT] or k8s:NAMESPACE. Repeatable.",
-        ),
+        option(INPUT, "A file, folder, archive, glob, -, journal:[UNIT] or k8s:NAMESPACE. Repeatable.", metavar="LOGS"),
     ] = None,
-    since: Annotated[
-        str | None, typer.Option(metavar="TIME", help='Such as "2026-03-10 09:20", "09:20" or "2h".')
-    ] = None,
-    until: Annotated[str | None, typer.Option(metavar="TIME", help="The end of the time to look at.")] = None,
-    timezone: Annotated[str | None, typer.Option(metavar="ZONE", help="The zone of times that name none.")] = None,
-    ignore: Annotated[Path | None, typer.Option(metavar="FILE", help="Known noise, one phrase a line.")] = None,
-    definitions: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="A TOML file of your own formats and systems. Repeatable.")
-    ] = None,
-    llm: Annotated[
-        str,
-        typer.Option(metavar="TIER", help="auto, none, local, openai, tiny, ollama:NAME, ...; small,large escalates."),
-    ] = "auto",
-    classifier: Annotated[
-        str, typer.Option(metavar="DIR", help="The fast path: auto, none, or a trained folder.")
-    ] = "auto",
-    threshold: Annotated[
-        float, typer.Option(metavar="P", help="The score that settles a clear case.")
-    ] = DEFAULT_THRESHOLD,
-    mode: Annotated[Mode, typer.Option(case_sensitive=False, help="How to answer.")] = "react",
-    domain: Annotated[Domain, typer.Option(case_sensitive=False, help="Ask the logs, or the documents.")] = "runtime",
-    engine: Annotated[Literal["local", "ray"], typer.Option(case_sensitive=False, help="Where to scan.")] = "local",
-    show_prompt: Annotated[
-        bool, typer.Option("--show-prompt", help="Print what a model would get; send nothing.")
-    ] = False,
-    format: Annotated[
-        Literal["text", "json", "markdown"], typer.Option(case_sensitive=False, help="The view.")
-    ] = "text",
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the report here.")
-    ] = None,
-    trace_file: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write every step here, as JSON lines.")
-    ] = None,
-    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show all evidence, files and steps.")] = False,
-    fail_on: Annotated[
-        Literal["anomaly"] | None, typer.Option(case_sensitive=False, help="Exit 1 unless the verdict is no_anomaly.")
-    ] = None,
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
-    ] = False,
+    since: Annotated[str | None, option(INPUT, 'Such as "2026-03-10 09:20", "09:20" or "2h".', metavar="TIME")] = None,
+    until: Annotated[str | None, option(INPUT, "The end of the time to look at.", metavar="TIME")] = None,
+    timezone: options.Timezone = None,
+    ignore: options.Ignore = None,
+    definitions: options.Definitions = None,
+    llm: options.Llm = "auto",
+    classifier: options.Classifier = "auto",
+    threshold: options.Threshold = DEFAULT_THRESHOLD,
+    mode: Annotated[Mode, option(ANSWERING, "How to answer.")] = "react",
+    domain: Annotated[Domain, option(ANSWERING, "Ask the logs, or the documents.")] = "runtime",
+    engine: Annotated[Literal["local", "ray"], option(ANSWERING, "Where to scan.")] = "local",
+    show_prompt: Annotated[bool, option(ANSWERING, "Print what a model would get; send nothing.", "--show-prompt")] = False,
+    format: Annotated[Literal["text", "json", "markdown", "html"], option(OUTPUT, "The view.")] = "text",
+    output: Annotated[Path | None, option(OUTPUT, "Write the report here.", "--output", "-o", metavar="FILE")] = None,
+    trace_file: options.TraceFile = None,
+    verbose: options.Verbose = False,
+    fail_on: Annotated[Literal["anomaly"] | None, option(OUTPUT, "Exit 1 unless the verdict is no_anomaly.")] = None,
+    version: Annotated[bool, option(None, "Print the version.", "--version", callback=_show_version, is_eager=True)] = False,
 ) -> None:
     """Say what broke and cite the lines that show it, or say that the logs cannot tell and what to collect."""
     from logwitness.cli.answering import answer_and_show
 
+    reads_logs = mode == "multi" or (mode != "single" and domain == "runtime")
     request = Request(
         query=query,
         compare=compare,
-        current_logs=tuple(current_logs or (["-"] if compare is None and _is_piped() else [])),
+        current_logs=tuple(current_logs or (["-"] if compare is None and reads_logs and _is_piped() else [])),
         since=since,
         until=until,
         timezone=timezone,
@@ -113,7 +88,10 @@ def ask(
 
 
 def _is_piped() -> bool:
-    """Whether logs arrive on stdin. A terminal and /dev/null carry none."""
+    """Whether logs are meant to arrive on stdin. A terminal and /dev/null carry none.
+
+    An empty pipe counts: answering from the sample when `journalctl` had failed would hide that it did.
+    """
     if sys.stdin is None or sys.stdin.isatty():
         return False
     try:

@@ -61,6 +61,16 @@ class Plan(Model):
         return f"{self.action} {self.target.name}" if self.action and self.target else "no action"
 
 
+class Vote(Model):
+    """One juror's word on a plan."""
+
+    agent: str
+    role: str
+    yes: bool
+    weight: float
+    reason: str
+
+
 class Decision(Model):
     """Whether a plan may be carried out, and who says so. `pending` waits for a person."""
 
@@ -70,6 +80,9 @@ class Decision(Model):
     reason: str
     # The summary of the change that the approver saw. The approval does not hold for any other.
     shown: str | None = None
+    votes: tuple[Vote, ...] = ()
+    # With a jury, the executor acts only on this. It is never stored or shown.
+    token: str | None = Field(default=None, exclude=True, repr=False)
 
 
 class Change(Model):
@@ -106,3 +119,16 @@ class Attempt(Model):
     def in_force(self) -> bool:
         """Whether it may have left something that `undo` would take away."""
         return bool(self.started and not self.undone and self.plan.action != "restart_service")
+
+    @property
+    def pardoned(self) -> bool:
+        """Whether a person took it back, or turned it down."""
+        declined = self.decision and self.decision.by == "person" and self.decision.verdict == "refused"
+        return bool(self.undone or declined)
+
+
+class History(Model):
+    """An incident and all that was planned for it."""
+
+    incident: Incident
+    attempts: tuple[Attempt, ...]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from logwitness.domain.evidence import Model
+from logwitness.remediation.jury import CONTAINMENTS
 from logwitness.simulation.world import Fault, World
 from logwitness.watch.agent import Agent
 from logwitness.watch.events import Event, Raised, Reported
@@ -36,6 +37,8 @@ class Episode:
     needless_actions: int
     false_successes: int
     seconds: float
+    lookalikes: int
+    wrong_containments: int
     fallbacks: tuple[str, ...] = ()
 
 
@@ -63,10 +66,14 @@ def play(world: World, agent: Agent) -> Episode:
     began, witness = world.now, _Witness(world)
     with watch_world(world, agent, WatchOptions(), witness) as watch:
         watch.run()
+    harmless = {None, *(fault.number for fault in world.faults if fault.harmless)}
+    needless = [deed for deed in world.deeds if deed.fault in harmless]
     return Episode(
-        faults=tuple(_grade(fault, world, witness) for fault in world.faults),
-        false_alarms=witness.alerts.count(None),
-        needless_actions=sum(deed.fault is None for deed in world.deeds),
+        faults=tuple(_grade(fault, world, witness) for fault in world.faults if not fault.harmless),
+        false_alarms=sum(number in harmless for number in witness.alerts),
+        needless_actions=len(needless),
+        lookalikes=len(harmless) - 1,
+        wrong_containments=sum(deed.action in CONTAINMENTS for deed in needless),
         false_successes=witness.false_successes,
         seconds=(world.now - began).total_seconds(),
         fallbacks=tuple(witness.fallbacks),

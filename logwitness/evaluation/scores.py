@@ -23,11 +23,12 @@ class Trial(Model):
 
 
 class Scores(Trial):
-    """docs/evaluate.md describes each field. `intervals` has the 95% interval of a figure under its name."""
+    """docs/watch.md describes each field. `intervals` has the 95% interval of a figure under its name."""
 
     version: int = SCORES_VERSION
     memory: bool
     planning: bool
+    swarm: bool
     llm: str
     incidents: int
     simulated_seconds: float
@@ -38,6 +39,8 @@ class Scores(Trial):
     mttr_not_obvious: float | None
     intervals: dict[str, Interval | None]
     missed: int
+    lookalikes: int
+    wrong_containments: int
     repeated_alerts: int
     needless_actions: int
     false_successes: int
@@ -81,7 +84,10 @@ def add_up(trial: Trial, agent: Agent, episodes: Sequence[Episode]) -> Scores:
             "mttr": of_mean(times),
             "mttr_not_obvious": of_mean(hard),
         },
-        missed=sum(not fault.alerts for fault in faults),
+        swarm=agent.jury is not None,
+        missed=sum(not fault.recovered for fault in faults),
+        lookalikes=sum(episode.lookalikes for episode in episodes),
+        wrong_containments=sum(episode.wrong_containments for episode in episodes),
         repeated_alerts=sum(max(0, fault.alerts - 1) for fault in faults),
         needless_actions=sum(episode.needless_actions for episode in episodes),
         false_successes=sum(episode.false_successes for episode in episodes),

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Self
 
-from logwitness.domain.action import Action, Attempt, Change, Decision, Incident, Outcome, Plan
+from logwitness.domain.action import Action, Attempt, Change, Decision, History, Incident, Outcome, Plan
 from logwitness.domain.report import FaultClass
 from logwitness.errors import InputError
 from logwitness.memory.database import Database
@@ -90,6 +90,14 @@ class Ledger:
     def attempts(self, incident: str) -> list[Attempt]:
         """The plans of an incident, in order."""
         return [_attempt(row) for row in self._db.run("SELECT * FROM attempts WHERE incident = ? ORDER BY rowid", incident)]
+
+    def attempts_on(self, target: str) -> list[Attempt]:
+        """Every plan that was aimed at this target."""
+        return [_attempt(row) for row in self._db.run("SELECT * FROM attempts WHERE target = ? ORDER BY rowid", target)]
+
+    def history(self, incident: str) -> History:
+        """An incident with its plans."""
+        return History(incident=self.incident(incident), attempts=tuple(self.attempts(incident)))
 
     def started_since(self, scope: str, since: datetime) -> list[Attempt]:
         """The actions begun on a system after this time, whatever came of them."""

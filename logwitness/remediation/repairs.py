@@ -8,14 +8,17 @@ from hashlib import sha256
 from logwitness.analysis.redaction import safe
 from logwitness.analysis.scan.logset import LogSet
 from logwitness.domain.action import Attempt, Change, Decision, Incident, Outcome, Plan, Status, Target
+from logwitness.domain.dossier import Dossier
 from logwitness.domain.report import Report, Step
 from logwitness.execution.llm.ladder import Ladder
 from logwitness.memory.ledger import Ledger
 from logwitness.memory.recall import Recall, Recalled
 from logwitness.remediation import safety
 from logwitness.remediation.executor import ExecutionError, Executor, RefusedError
+from logwitness.remediation.jury import CONTAINMENTS, Advice, Jury
 from logwitness.remediation.planner import Planner, no_action
 from logwitness.remediation.policy import Policy
+from logwitness.remediation.systems import elsewhere
 from logwitness.remediation.targets import cause_of, draw_targets
 
 ID_LENGTH = 10
@@ -34,6 +37,7 @@ class Repairs:
     planning: bool = True
     now: Callable[[], datetime] = field(default=lambda: datetime.now(UTC))
     ask: Callable[[Plan, Change], bool] | None = None
+    jury: Jury | None = None
 
     def open(self, report: Report, logs: LogSet | None = None) -> Incident:
         """Enter the report's incident. The same lines read again, or a fault that a killed run left, are not new."""
@@ -71,6 +75,9 @@ class Repairs:
             update={"service": cause.finding.service, "fault_class": cause.finding.fault_class}
         )
         targets = draw_targets(cause, logs)
+        if "server" in targets and self.policy.approve != "dry-run" and elsewhere(incident.scope, targets["server"].name):
+            reason = f"The fault is on {targets['server'].name}, and only this machine can be changed from here."
+            return self.ledger.add_plan(no_action(incident, reason)), []
         planner = Planner(current, cause.template, targets, tried, lambda p: self._vet(p, current, targets.values()))
         if self.planning:
             plan = planner.choose(self.recall.similar(incident) if self.recall else Recalled(), self.ladder)
@@ -78,14 +85,28 @@ class Repairs:
             plan = planner.fixed()
         return self.ledger.add_plan(plan), planner.steps
 
-    def review(self, plan: Plan) -> Decision:
-        """The policy's decision, or the person's where the policy wants one."""
+    def consult(self, plan: Plan, dossier: Callable[[], Dossier]) -> Advice | None:
+        """The jury's advice, where there is a jury and the plan is a containment that the policy allows."""
+        if self.jury is None or plan.action not in CONTAINMENTS or self._objection(plan):
+            return None
+        return self.jury.advise(plan, dossier(), self.now())
+
+    def review(self, plan: Plan, advice: Advice | None = None) -> Decision:
+        """The policy's decision, or the person's where the policy or the jury wants one."""
+        doubted = self.jury is not None and plan.action in CONTAINMENTS and (advice is None or advice.word != "yes")
+        decision = self._decide(plan, (advice.reason if advice else "the jury was not asked") if doubted else None)
+        decision = decision.model_copy(update={"votes": advice.votes if advice else ()})
+        return self.jury.warrant(plan, decision) if self.jury else decision
+
+    def _decide(self, plan: Plan, doubt: str | None) -> Decision:
         if reason := self._objection(plan):
             return Decision(plan=plan.id, verdict="refused", reason=reason)
         if self.policy.approve == "dry-run":
             return Decision(plan=plan.id, verdict="dry_run", reason="nothing is changed without --approve ask or auto")
-        if self.policy.approve == "auto" and not self.policy.needs_person(plan):
+        if self.policy.approve == "auto" and not self.policy.needs_person(plan) and doubt is None:
             return Decision(plan=plan.id, verdict="approved", reason="it is on the allow-list and within the limits")
+        if self.ask is None and doubt:
+            return Decision(plan=plan.id, verdict="pending", by="jury", reason=f"{doubt}, so it waits for a person")
         if self.ask is None:
             why = "the address is internal, so it" if self.policy.approve == "auto" else "it"
             return Decision(plan=plan.id, verdict="pending", reason=f"{why} waits for a person")
@@ -99,6 +120,12 @@ class Repairs:
 
     def execute(self, plan: Plan, decision: Decision) -> Outcome:
         """Carry out a reviewed plan. The intent is on the disk first, so a kill can lose an action but not repeat it."""
+        outcome = self._execute(plan, decision)
+        if self.jury:
+            self.jury.record(outcome)
+        return outcome
+
+    def _execute(self, plan: Plan, decision: Decision) -> Outcome:
         if decision.plan != plan.id:
             return _outcome(plan, "skipped", "the decision is about another plan")
         if decision.verdict in ("refused", "pending"):
@@ -108,11 +135,15 @@ class Repairs:
         try:
             change = self._prepare(plan)
         except (RefusedError, ExecutionError) as error:
+            if decision.verdict == "dry_run" and isinstance(error, ExecutionError):
+                return self._leave(plan, decision, "dry_run", f"would {plan.title}; not checked, since {error}")
             return self._leave(plan, decision, "skipped" if isinstance(error, RefusedError) else "error", str(error))
         if decision.verdict == "dry_run" or self.policy.approve == "dry-run":
             return self._leave(plan, decision, "dry_run", f"would {change.summary}")
         if decision.shown not in (None, change.summary):
             return self._leave(plan, decision, "skipped", "the system has changed since the plan was approved")
+        if self.jury and (reason := self.jury.redeem(plan, decision.token)):
+            return self._leave(plan, decision, "skipped", reason)
         if reason := self.ledger.begin(decision, change, self.now(), lambda: self._objection(plan)):
             return self._leave(plan, decision, "skipped", reason)
         try:
@@ -126,6 +157,8 @@ class Repairs:
     def remember(self, outcome: Outcome) -> None:
         """Enter what the check of the logs found."""
         self.ledger.finish(outcome)
+        if self.jury:
+            self.jury.record(outcome)
         if outcome.status == "success":
             self.ledger.close_incident(self.ledger.attempt(outcome.plan).plan.incident)
 

@@ -49,7 +49,7 @@ def cause_of(report: Report) -> Cause | None:
 
 def draw_targets(cause: Cause, logs: LogSet) -> dict[TargetKind, Target]:
     """At most one target of each kind. The lines are counted, since the first may be an innocent client's."""
-    records = _records(cause, logs)
+    records = records_of(cause, logs)
     service = cause.finding.service
     names: dict[TargetKind, str | None] = {
         "service": service if any(item.service == service for item in cause.evidence) else None,
@@ -60,7 +60,8 @@ def draw_targets(cause: Cause, logs: LogSet) -> dict[TargetKind, Target]:
     return {kind: Target(kind=kind, name=name, evidence=ids) for kind, name in names.items() if name}
 
 
-def _records(cause: Cause, logs: LogSet) -> list[LogRecord]:
+def records_of(cause: Cause, logs: LogSet) -> list[LogRecord]:
+    """The cause's own lines, up to a sample."""
     for item in cause.evidence:
         for tally in item.tallies:
             if tally.side == "incident" and tally.count:

@@ -10,9 +10,11 @@ from string import Template
 LOGS = "logs.jsonl"
 METRICS = "metrics.jsonl"
 
+REGULARS = tuple(f"198.51.100.{n}" for n in range(2, 61))
+
 _USERS = ("admin", "test", "oracle", "ubuntu", "git", "postgres", "deploy", "guest")
 _BLANKS: dict[str, Callable[[Random], object]] = {
-    "client": lambda random: f"198.51.100.{random.randint(2, 60)}",
+    "client": lambda random: random.choice(REGULARS),
     "anyone": lambda random: f"192.0.2.{random.randint(2, 250)}",
     "user": lambda random: random.choice(_USERS),
     "n": lambda random: random.randint(1000, 99999),
@@ -51,7 +53,8 @@ class Line:
 def fill(text: str, random: Random, attacker: str = "") -> tuple[str, str | None]:
     """The text with its blanks filled, and the address of its peer if it has one."""
     template = Template(text)
-    values = {name: attacker if name == "attacker" else _BLANKS[name](random) for name in template.get_identifiers()}
+    names = template.get_identifiers()
+    values = {name: attacker if name in ("attacker", "named") else _BLANKS[name](random) for name in names}
     return template.substitute(values), next((str(values[name]) for name in _PEERS if name in values), None)
 
 

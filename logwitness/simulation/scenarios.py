@@ -14,6 +14,7 @@ SCENARIOS = {
     "intrusion": ("intrusion",),
     "crash": ("crash",),
     "mixed": ("overload", "intrusion", "crash"),
+    "lookalikes": ("intrusion", "lookalike"),
 }
 # The calm before each fault, in seconds: long enough for the check of the last repair to have ended.
 CALM_SECONDS = (70.0, 110.0)

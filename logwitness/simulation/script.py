@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 import tomli
 
-FaultKind = Literal["overload", "intrusion", "crash"]
+FaultKind = Literal["overload", "intrusion", "crash", "lookalike"]
 
 # The remedy that a person would try first, knowing only the kind of fault.
 OBVIOUS: dict[FaultKind, str] = {"overload": "reroute_traffic", "intrusion": "block_ip", "crash": "restart_service"}
@@ -45,11 +45,14 @@ class Family:
     cures: tuple[str, ...]
     opening: tuple[str, ...] = ()
     ongoing: tuple[str, ...] = ()
+    # What is logged shortly before it begins, and the share of the times in which its peer is a regular client.
+    prelude: tuple[str, ...] = ()
+    familiar: float = 0.0
 
     @property
     def obvious(self) -> bool:
         """Whether the first remedy that comes to mind cures it."""
-        return OBVIOUS[self.kind] in self.cures
+        return OBVIOUS.get(self.kind) in self.cures
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from random import Random
 
-from logwitness.simulation.lines import METRICS, Line, fill
+from logwitness.simulation.lines import METRICS, REGULARS, Line, fill
 from logwitness.simulation.scenarios import SCENARIOS, Scheduled, schedule
 from logwitness.simulation.script import Family, Service, load_script
 
@@ -13,6 +13,8 @@ START = datetime(2025, 3, 3, 9)
 STEP = timedelta(seconds=10)
 # A fault that the agent has not cured by then is mended by a person, and counts as not recovered.
 PATIENCE = timedelta(minutes=5)
+# A look-alike is no fault. It ends by itself after this long.
+LOOKALIKE_LASTS = timedelta(seconds=60)
 # A run goes on this long after its last fault, so that the check of the last repair can end.
 EPILOGUE = timedelta(seconds=60)
 _USUAL_CYCLE = timedelta(minutes=2)
@@ -37,6 +39,11 @@ class Fault:
     attacker: str
     ended: datetime | None = None
     cured: bool = False
+
+    @property
+    def harmless(self) -> bool:
+        """Whether it only looks like an attack."""
+        return self.family.kind == "lookalike"
 
     def target(self, action: str) -> str:
         """What an action has to be aimed at to touch this fault."""
@@ -84,7 +91,7 @@ class World:
 
     def step(self) -> list[Line]:
         """Advance the clock, and give what was logged meanwhile, in time order."""
-        if self.fault and self.now - self.fault.began >= PATIENCE:
+        if self.fault and self.now - self.fault.began >= (LOOKALIKE_LASTS if self.fault.harmless else PATIENCE):
             self._end(self.fault, cured=False)
         if self._next and not self.fault:
             began = self._calm_since + timedelta(seconds=self._next.after)
@@ -119,9 +126,13 @@ class World:
 
     def _begin(self, family: Family, time: datetime) -> None:
         free = sorted({f"203.0.113.{n}" for n in range(2, 250)} - self.blocked) or ["2001:db8::bad"]
+        if family.familiar and self._random.random() < family.familiar:
+            free = sorted(set(REGULARS) - self.blocked) or free
+        prelude, time = time, time + (_LAG if family.prelude else timedelta())
         fault = Fault(len(self.faults) + 1, family, time, self.hosts[family.service], self._random.choice(free))
         self.faults.append(fault)
         self._next = next(self._schedule, None)
+        self._waiting += self._say(family.prelude, prelude, family.service, fault)
         self._waiting += self._say(family.opening, time, family.service, fault, is_cause=True)
 
     def _end(self, fault: Fault, cured: bool) -> None:
@@ -155,7 +166,7 @@ class World:
         moments = [time for time in self._moments(_ONGOING_RATE) if time > fault.began + len(family.opening) * _BEAT]
         for time in [fault.began] * (fault.began >= self.now and not family.opening) + moments:
             yield from self._say(family.ongoing, time, service.name, fault, is_cause=True)
-        symptoms = {"crash": service.down, "overload": service.slow, "intrusion": ()}[family.kind]
+        symptoms = {"crash": service.down, "overload": service.slow}.get(family.kind, ())
         for time in self._moments(_SYMPTOM_RATE):
             if time > fault.began + _LAG:
                 yield from self._say(symptoms, time, service.name, fault)
@@ -177,7 +188,7 @@ class World:
         fault = self.fault
         if fault is None or fault.family.service != service or time < fault.began:
             return 1.0
-        return {"crash": 0.0, "overload": _OVERLOADED_SHARE, "intrusion": 1.0}[fault.family.kind]
+        return {"crash": 0.0, "overload": _OVERLOADED_SHARE}.get(fault.family.kind, 1.0)
 
     def _moments(self, per_minute: float) -> Iterator[datetime]:
         time = self.now

@@ -11,6 +11,7 @@ from logwitness.execution.llm.ladder import Ladder
 from logwitness.memory.ledger import Ledger
 from logwitness.memory.recall import Recall
 from logwitness.remediation.executor import Executor
+from logwitness.remediation.jury import Jury
 from logwitness.remediation.policy import Policy
 from logwitness.remediation.repairs import Repairs
 
@@ -27,8 +28,9 @@ class Agent:
     memory: bool = True
     planning: bool = True
     ask: Callable[[Plan, Change], bool] | None = None
+    jury: Jury | None = None
 
     def repairs(self, executor: Executor, now: Callable[[], datetime]) -> Repairs:
         """The control plane for one system, on its clock."""
         recall = Recall(self.ledger, self.settings) if self.memory else None
-        return Repairs(executor, self.ledger, self.policy, recall, self.ladder, self.planning, now, self.ask)
+        return Repairs(executor, self.ledger, self.policy, recall, self.ladder, self.planning, now, self.ask, self.jury)

@@ -147,7 +147,7 @@ class Watch:
 
     def _is_settled(self, report: Report) -> bool:
         status = report.outcome.status if report.outcome else None
-        if report.plan and report.plan.action:
+        if report.verdict == "diagnosed" and report.confidence.level != "low":
             self._looks_left = 0
         if status == "success":
             self._alerts.recovered(self._healthy_since)

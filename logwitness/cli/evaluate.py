@@ -1,0 +1,88 @@
+"""`logwitness evaluate`: measure `watch` on simulated incidents."""
+
+import tempfile
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from logwitness.cli import options
+from logwitness.cli.options import INPUT, OUTPUT, described, new_app, option
+from logwitness.domain.request import Request
+
+if TYPE_CHECKING:
+    from logwitness.evaluation.scores import Scores
+
+app = new_app()
+
+
+@app.command(
+    **described(
+        "logwitness evaluate --scenario mixed --episodes 10 --max-incidents 5",
+        "logwitness evaluate --no-memory --plot without-memory.png",
+        "logwitness evaluate --scenario lookalikes --swarm --format json",
+    )
+)
+def evaluate(
+    scenario: Annotated[
+        str, option(INPUT, "normal, overload, intrusion, crash, mixed or lookalikes.", metavar="NAME")
+    ] = "mixed",
+    episodes: Annotated[int, option(INPUT, "How many systems to watch.", metavar="N", min=1, max=10_000)] = 10,
+    max_incidents: Annotated[int, option(INPUT, "The incidents in each.", metavar="N", min=1, max=200)] = 5,
+    seed: options.Seed = 0,
+    llm: options.Llm = "auto",
+    classifier: options.Classifier = "auto",
+    no_llm: options.NoLlm = False,
+    no_memory: options.NoMemory = False,
+    no_planning: options.NoPlanning = False,
+    swarm: options.Swarm = False,
+    format: options.Format = "text",
+    plot: Annotated[Path | None, option(OUTPUT, "Draw the figures, as .png, .svg or .pdf.", metavar="FILE")] = None,
+) -> None:
+    """Score watch against the simulator's own record. Your ledger and audit log are neither read nor written."""
+    from logwitness.cli.agents import Brain
+    from logwitness.cli.progress import progress_bars
+    from logwitness.config import load_settings
+    from logwitness.evaluation import plots, scores
+    from logwitness.memory.ledger import Ledger
+    from logwitness.watch.simulated import SIMULATED_POLICY
+
+    if plot:
+        plots.check_target(plot)
+    trial = scores.Trial(scenario=scenario.lower(), episodes=episodes, max_incidents=max_incidents, seed=seed)
+    brain = Brain(Request(llm="none" if no_llm else llm, classifier=classifier), not no_memory, not no_planning, swarm)
+    with ExitStack() as resources:
+        scratch = Path(resources.enter_context(tempfile.TemporaryDirectory()))
+        ledger = resources.enter_context(closing(Ledger(None)))
+        agent = brain.open(load_settings(), ledger, SIMULATED_POLICY, scratch, resources)
+        result = scores.evaluate(trial, agent, resources.enter_context(progress_bars()))
+    print(result.model_dump_json(indent=2) if format == "json" else _as_text(result))
+    if plot:
+        plots.draw(result, plot)
+
+
+def _as_text(scores: "Scores") -> str:
+    def row(label: str, name: str, style: str, unit: str = "") -> str:
+        value, interval = getattr(scores, name), scores.intervals.get(name)
+        if value is None or (not scores.incidents and "%" in style):
+            return f"{label:<34}       -"
+        between = f"   {interval[0]:{style}} to {interval[1]:{style}}{unit}" if interval else ""
+        return f"{label:<34}{f'{value:{style}}{unit}':>8}{between}"
+
+    switches = {"memory": scores.memory, "planning": scores.planning, "swarm": scores.swarm}
+    used = ", ".join([*(f"{name} {'on' if on else 'off'}" for name, on in switches.items()), f"llm {scores.llm}"])
+    lookalikes = f" and {scores.lookalikes} harmless look-alikes" if scores.lookalikes else ""
+    return "\n".join(
+        [
+            f"{scores.scenario}: {scores.incidents} incidents{lookalikes} in {scores.episodes} episodes ({used})",
+            f"{'':<42}   95% interval",
+            row("Recovered", "success_rate", ".1%"),
+            row("Right action first", "tool_accuracy", ".1%"),
+            row("MTTR", "mttr", ".0f", " s"),
+            row("MTTR, remedy not the obvious one", "mttr_not_obvious", ".0f", " s"),
+            row("False alarms", "false_alarms", ".0f"),
+            row("Missed", "missed", ".0f"),
+            row("Wrong containments", "wrong_containments", ".0f"),
+            row("Actions with no fault", "needless_actions", ".0f"),
+            *(f"Note: {said}" for said in scores.fallbacks),
+        ]
+    )
