@@ -147,6 +147,9 @@ def _signals(
         known = _better(*entries)
         if known and known.after:
             known = None  # Such an entry is about a run of lines, which `sequences` looks for.
+        if known and known.role == "harmless" and known.fault_class and kind != "uncompared":
+            # Everyday noise, which a baseline shows to be no longer everyday.
+            known = replace(known, role="failure") if event.count >= SMALLEST_FLOOD // 2 else known
         flood = kind == "surge" and not suggests("aside", record.headline)
         if known and known.role in ("harmless", "recovery") and not flood and not suggests("bug", record.message):
             if known.role == "harmless" and is_alarming(event):

@@ -41,7 +41,7 @@ def _is_first_hand(earlier: Signal, fault: Signal) -> bool:
 def _is_limit(earlier: Signal, fault: Signal, ties: Ties) -> bool:
     """A failure yields to the setting, or the warning about one, that speaks of the same thing in the same system."""
     own = earlier.family == fault.reports or (earlier.kind == "setting" and earlier.family == fault.family)
-    return own and (earlier.kind == "setting" or _gives_reason(earlier)) and ties.share_words(earlier, fault)
+    return own and (_is_setting(earlier) or _gives_reason(earlier)) and ties.share_words(earlier, fault)
 
 
 def _is_warning_of(earlier: Signal, fault: Signal) -> bool:
@@ -53,6 +53,10 @@ def _is_warning_of(earlier: Signal, fault: Signal) -> bool:
     at_once = bool(earlier.ids & fault.ids) or (fault.count > 1 and (seconds_between(earlier, fault) or 0) <= 1)
     paired = earlier.count == fault.count and earlier.service == fault.service and at_once
     return paired and _gives_reason(earlier) and not suggests("reason", fault.headline)
+
+
+def _is_setting(signal: Signal) -> bool:
+    return signal.kind == "setting" or bool(signal.part == "change" and signal.known and signal.known.fault_class)
 
 
 def _gives_reason(signal: Signal) -> bool:

@@ -40,6 +40,10 @@ def classify(state: State, runtime: Runtime[Context]) -> State:
     if prediction.score < request.threshold:
         return _open(draft, route, f"{said} is below the threshold of {request.threshold:.2f}")
     cause, *others = draft.findings
+    # The shipped model guesses from the wording; an entry of the catalogue knows the message.
+    known = next((s.known for s in state["ranking"].signals if s.record == record and s.known), None)
+    if request.classifier == "auto" and known and known.fault_class not in (None, prediction.fault_class):
+        return _open(draft, route, f"{said}, but the catalogue knows this message as {known.fault_class}")
     draft = replace(draft, findings=(cause.model_copy(update={"fault_class": prediction.fault_class}), *others))
     if not case.subject.asks_why:
         return _open(draft, route, f'{said}, but this is not a "why" question')

@@ -1,7 +1,8 @@
 """What may be acted on: the service, server and address that a report's verified cause cites. Only code draws them."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -16,12 +17,14 @@ from logwitness.domain.evidence import Evidence
 from logwitness.domain.record import LogRecord
 from logwitness.domain.report import Finding, Report
 from logwitness.remediation.peers import peer_of
+from logwitness.sources.catalogue import load_catalogue
 
 # Fewer lines than this from one address are a mistyped password, not an attack.
 FEWEST_PEER_LINES = 5
 # Enough of the cause's lines to tell whether one address or server has most of them.
 SAMPLE = 2000
 TEMPLATE_LENGTH = 300
+_VICTIM = r"Killed process \d+ \(([\w.-]+)\)|^([\w.@-]+)\.service: |^([\w.-]+)\[\d+\]: segfault at"
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ def draw_targets(cause: Cause, logs: LogSet) -> dict[TargetKind, Target]:
     records = records_of(cause, logs)
     service = cause.finding.service
     names: dict[TargetKind, str | None] = {
-        "service": service if any(item.service == service for item in cause.evidence) else None,
+        "service": _victim(records, logs) or (service if any(item.service == service for item in cause.evidence) else None),
         "server": _most(map(_server, records), 1),
         "address": _most(map(peer_of, records), FEWEST_PEER_LINES),
     }
@@ -68,6 +71,15 @@ def records_of(cause: Cause, logs: LogSet) -> list[LogRecord]:
                 return select(logs, tally.selector, SAMPLE)
     places = [(item.path, item.line) for item in cause.evidence if item.path and item.line]
     return [LogRecord.from_row(row) for row in logs.at(places).iter_rows(named=True)]
+
+
+def _victim(records: Sequence[LogRecord], logs: LogSet) -> str | None:
+    """The service that the kernel or systemd speaks of, if it is one whose own lines are in these logs."""
+    catalogue, own = load_catalogue(), [record for record in records if record.service in ("kernel", "systemd")]
+    named = (re.search(_VICTIM, record.message) for record in own)
+    name = _most((found and next(filter(None, found.groups())) for found in named), 1)
+    services = sorted(logs.shapes["service"].cast(pl.String).unique())
+    return next((one for one in services if name and catalogue.family(one) == catalogue.family(name)), None)
 
 
 def _server(record: LogRecord) -> str | None:

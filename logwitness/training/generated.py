@@ -1,15 +1,18 @@
-"""The project's own training data: each line of `messages/CLASS.txt`, filled in and dressed as programs log it."""
+"""The project's own training data: `messages/CLASS.txt` and the catalogue, dressed as programs log them."""
 
 from collections.abc import Iterable
 from pathlib import Path
 from random import Random
 
 from logwitness.execution.classifier.manifest import LABELS, Label
+from logwitness.sources.catalogue import load_catalogue
 from logwitness.training.examples import Example, Template
 from logwitness.training.slots import fill
 
 MESSAGES = Path(__file__).parent / "messages"
 _VARIANTS = 6
+# A shorter phrase means something only in the one program that its entry is kept for.
+_SHORTEST_PHRASE = 14
 # Programs wrap the telling words in their own. This share of variants is wrapped, and the same share loses a word,
 # so that the model leans on neither a position nor a single keyword.
 _DISTURBED = 0.3
@@ -57,6 +60,21 @@ def generate(seed: int, labels: Iterable[Label] = LABELS) -> list[Template]:
             random = Random(f"{seed} {kind}")
             variants = [kind, *(_disturb(kind, label, random) for _ in range(_VARIANTS - 1))]
             templates.append([Example(fill(variant, random), label) for variant in variants])
+    return templates
+
+
+def from_catalogue(seed: int) -> list[Template]:
+    """A template for each well-known message: its phrases, and its explanation, which says the same in plain words."""
+    templates: list[Template] = []
+    for entry in load_catalogue().messages:
+        label = "normal" if entry.role in ("harmless", "recovery") else entry.fault_class
+        if label and not entry.after:
+            random = Random(f"{seed} {entry.match}")
+            phrases = [phrase.replace("*", " ") for phrase in entry.match if len(phrase) >= _SHORTEST_PHRASE]
+            for texts in (phrases[0::2], phrases[1::2], [entry.explain] * (label != "normal")):
+                dressed = [random.choice(_ANY_WRAPPERS).split("@") for _ in texts]
+                examples = [fill(before, random) + text + fill(after, random) for text, (before, after) in zip(texts, dressed, strict=True)]
+                templates += [[Example(text, label) for text in [*texts, *examples]]] if texts else []
     return templates
 
 

@@ -13,7 +13,7 @@ from logwitness.execution.classifier.base import BASE, REVISION, TOKENIZER, fetc
 from logwitness.execution.classifier.manifest import ADAPTER, MANIFEST, Manifest
 from logwitness.training.dataset import read_dataset
 from logwitness.training.examples import fingerprint, split
-from logwitness.training.generated import generate
+from logwitness.training.generated import from_catalogue, generate
 
 _PACKAGES = ("torch", "transformers", "onnx", "onnxruntime")
 
@@ -35,6 +35,8 @@ def train(data: Sequence[Path], output: Path, recipe: Recipe, progress: Callable
         raise missing_extra("train", "logwitness train")
     builtin = generate(recipe.seed) if recipe.builtin else generate(recipe.seed, ["unfamiliar"])
     training, held_out = split(read_dataset(data, progress) + builtin, recipe.seed)
+    # Never held out: an entry's phrases and explanation say one thing in several templates.
+    training += from_catalogue(recipe.seed) if recipe.builtin else []
     examples = [template[0] for template in held_out]
     if all(example.label == "unfamiliar" for example in examples):
         raise InputError("too few kinds of message to hold any out: give at least two different ones of some class")

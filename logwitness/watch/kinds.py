@@ -72,10 +72,12 @@ class Kinds:
 
     def _gravity(self, count: Count, entry: Message | None) -> Gravity:
         role = entry.role if entry and not entry.after else None
-        if role in ("harmless", "recovery") or any(has_phrase(count.example.lower(), p) for p in self._ignored):
+        if any(has_phrase(count.example.lower(), phrase) for phrase in self._ignored):
             return "routine"
-        if entry and entry.fault_class == "intrusion" and role == "failure":
+        if entry and entry.fault_class == "intrusion" and role in ("failure", "harmless"):
             return "probing"
+        if role in ("harmless", "recovery"):
+            return "routine"
         troubled = count.level != "debug" and suggests("trouble", count.example)
         severe = count.level in ("error", "critical") or (count.level is None and troubled)
         if role == "cause" or (count.level in (None, "error", "critical") and suggests("bug", count.example)):
