@@ -35,7 +35,8 @@ _SSHD = re.compile(
 
 def peer_of(record: LogRecord) -> str | None:
     """The record's peer in its standard spelling, if it has exactly one."""
-    if record.service in ("sshd", "sshd-session"):
+    # A shipper's JSON has the peer in a field, and its other fields end up behind the message.
+    if record.service in ("sshd", "sshd-session") and not record.raw.lstrip().startswith("{"):
         match = _SSHD.fullmatch(record.message)
         return address(match[1]) if match else None
     peers = {address(_without_port(value)) for value in _peer_fields(record.raw.strip())}
@@ -62,7 +63,8 @@ def _peer_fields(line: str) -> list[str]:
     line = _WRAPPER.sub("", line, count=1)
     if line.startswith("{"):
         try:
-            return _in_json(json.loads(line, object_pairs_hook=tuple))
+            pairs = json.loads(line, object_pairs_hook=tuple)
+            return _in_json(pairs) or _in_journal(dict(pairs))
         except (ValueError, RecursionError):
             return []
     if match := _ACCESS.match(line):
@@ -81,6 +83,12 @@ def _in_json(pairs: tuple[tuple[str, object], ...], parents: tuple[str, ...] = (
         elif isinstance(value, str) and ".".join(path) in _PEER_KEYS:
             found.append(value)
     return found
+
+
+def _in_journal(fields: dict[str, object]) -> list[str]:
+    from_sshd = fields.get("SYSLOG_IDENTIFIER") in ("sshd", "sshd-session")
+    match = _SSHD.fullmatch(str(fields.get("MESSAGE"))) if from_sshd else None
+    return [match[1]] if match else []
 
 
 def _in_logfmt(line: str) -> list[str]:
