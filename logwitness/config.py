@@ -30,6 +30,12 @@ class Settings:
     embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     memory_model: str = "Xenova/all-MiniLM-L6-v2"
     ray_address: str | None = None
+    token: str | None = field(default=None, repr=False)
+    webhook_url: str | None = field(default=None, repr=False)
+    triage_task: str = "log_classification"
+    triage_url: str | None = None
+    triage_model: str | None = None
+    triage_key: str | None = field(default=None, repr=False)
 
 
 _TEXTS = {
@@ -41,6 +47,12 @@ _TEXTS = {
     "LOGWITNESS_EMBEDDING_MODEL": "embedding_model",
     "LOGWITNESS_MEMORY_MODEL": "memory_model",
     "RAY_ADDRESS": "ray_address",
+    "LOGWITNESS_TOKEN": "token",
+    "LOGWITNESS_WEBHOOK_URL": "webhook_url",
+    "MY_ENV_V4_TASK": "triage_task",
+    "API_BASE_URL": "triage_url",
+    "MODEL_NAME": "triage_model",
+    "HF_TOKEN": "triage_key",
 }
 _PATHS = {"LOGWITNESS_HOME": "home", "LOGWITNESS_DATA": "data", "LOGWITNESS_LOCAL_MODEL": "local_model"}
 _NUMBERS = {

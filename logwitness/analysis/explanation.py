@@ -8,6 +8,7 @@ from logwitness.analysis.redaction import safe
 from logwitness.analysis.selection import records_at
 from logwitness.domain.draft import Draft
 from logwitness.domain.report import FaultClass, RuledOut
+from logwitness.sources.catalogue import Message
 
 MOST_RULED_OUT = 12
 
@@ -75,9 +76,14 @@ def next_steps(draft: Draft, case: Case, ranking: Ranking) -> tuple[str, ...]:
         if finding.role in ("cause", "rival"):
             record = case.ledger.record(finding.evidence[0])
             known = next((s.known for s in ranking.signals if s.record == record and s.known and s.part != "bug"), None)
-            general = _FIRST_STEP.get(finding.fault_class, _FIRST_STEP[None]).format(service=finding.service)
-            steps.append(known.next if known and known.next and not known.needs else general)
+            steps.append(first_step(known, finding.fault_class, finding.service))
     return tuple(steps)
+
+
+def first_step(known: Message | None, fault_class: FaultClass | None, service: str) -> str:
+    """The entry's own advice, unless that is only a command to collect something."""
+    general = _FIRST_STEP.get(fault_class, _FIRST_STEP[None]).format(service=service)
+    return known.next if known and known.next and not known.needs else general
 
 
 def _sentence(text: str) -> str:

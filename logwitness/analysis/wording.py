@@ -53,6 +53,32 @@ _PATTERNS = {
     ),
     # Said at every start, whether or not anything is wrong.
     "aside": r"deprecat|experimental|\bnot (?:set|configured|specified|provided)\b|using (?:the )?default|will be removed",
+    # Slow, or nearly used up; nothing has failed yet.
+    "strain": (
+        r"\b(?:[89]\d|100)(?:\.\d+)? ?%|\bslow|approach|\bnearly\b|\balmost\b|running (?:low|out)|\blow on|\bgrowing|"
+        r"\b(?:lag|backlog|latency|pressure)\b|\bbehind\b|still waiting|too frequently|throttl|\bexpires? (?:in|soon)|"
+        r"above (?:the )?threshold|temporary file: |\bdropped to|\bhigh (?:load|cpu|memory)|took too long|\bretrying|"
+        r"\bbudget|\bspill|\bonly \d+ \w+ (?:left|free|remain)"
+    ),
+    # A whole process or service is gone, or cannot work at all.
+    "down": (
+        r"\bpanic\b|segmentation fault|segfault|core dumped|out of memory|sigkill|killed process|(?:on|by) signal (?:6|7|9|11)\b|"
+        r"no live upstream|(?:failed to|cannot|could not|unable to) (?:start|boot)|\bexiting\b|process exited|is shut ?down|"
+        r"in recovery mode|terminating any other|no space left|read-only file ?system|remounting.*read-only|corrupt|"
+        r"invalid page|already in use|\b(?:is|are|went) (?:down|offline)\b|\ball \w+ (?:have )?(?:failed|died|exited)|"
+        r"\bcrashed|\baborting|\bhalted|(?:not|no longer|stopped) accepting|fatal error|start request repeated"
+    ),
+    # One client's own mistake, which the server rightly turned down.
+    "user_error": (
+        r"declined|validation (?:failed|error)|\bcoupon|out of stock|client (?:closed|disconnected|aborted|cancel)|"
+        r"cancell?ed by (?:the )?(?:user|client|customer)|due to user request|session (?:has )?expired|idle.{0,20}timeout|"
+        r"invalid (?:e-?mail|postcode|phone|input)|already (?:exists|processed)"
+    ),
+    "attack": (
+        r"\bforged|tamper|\battack|injection|exploit|brute.?force|\bmalicious|suspicious|exfiltrat|\bintrusion|"
+        r"privilege escalation|unauthori[sz]ed (?:access|attempt)|\bspoof|\bhijack|\bmalware|web ?shell|reverse shell"
+    ),
+    "retry": r"\bretry(?:ing)?\b|will try again",
     "recovery": r"\b(?:reconnected|recovered|re-?established|restored|back (?:up|online)|succeeded (?:after|on))\b",
 }
 

@@ -69,3 +69,5 @@ Seed = Annotated[int, option(INPUT, "The same seed gives the same simulated inci
 Format = Annotated[Literal["text", "json"], option(OUTPUT, "The view.")]
 TraceFile = Annotated[Path | None, option(OUTPUT, "Write every step here, as JSON lines.", metavar="FILE")]
 Verbose = Annotated[bool, option(OUTPUT, "Show all evidence, files and steps.", "--verbose", "-v")]
+Host = Annotated[str, option(None, "The address to listen on.", metavar="ADDRESS")]
+Port = Annotated[int, option(None, "The port to listen on.", metavar="N", min=0, max=65535)]

@@ -1,4 +1,4 @@
-"""The one report. Text, JSON and Markdown are views of it; docs/report.md describes each field."""
+"""The one report. Text, JSON, Markdown and HTML are views of it; docs/report.md describes each field."""
 
 from typing import Literal
 
@@ -11,6 +11,8 @@ from logwitness.domain.request import Mode as Mode
 REPORT_VERSION = 1
 
 Verdict = Literal["diagnosed", "insufficient_evidence", "no_anomaly"]
+Severity = Literal["P1", "P2", "P3", "P4"]
+IncidentType = Literal["outage", "degradation", "security_breach", "resource_exhaustion", "config_error"]
 
 
 class Finding(Model):
@@ -30,6 +32,37 @@ class Link(Model):
     summary: str
     evidence: str
     tie: str = ""
+
+
+class IncidentSummary(Model):
+    """One of the separate incidents in the logs. Its first evidence is its likeliest origin."""
+
+    service: str
+    summary: str
+    incident_type: IncidentType
+    severity: Severity
+    start: Moment | None = None
+    end: Moment | None = None
+    next_step: str
+    evidence: tuple[str, ...]
+
+
+class Activity(Model):
+    """One service's lines over time: `lines` and `alarming` have a count for each period of the time line."""
+
+    service: str
+    lines: tuple[int, ...]
+    alarming: tuple[int, ...]
+    healthy_lines: tuple[int, ...] = ()
+    healthy_alarming: tuple[int, ...] = ()
+
+
+class Timeline(Model):
+    """The incident by service, in periods of `seconds` from `start`. The healthy counts are from the baseline's start."""
+
+    start: Moment
+    seconds: int
+    services: tuple[Activity, ...]
 
 
 class RuledOut(Model):
@@ -138,7 +171,11 @@ class Report(Model):
     summary: str
     answer: Answer | None = None
     confidence: Confidence
+    # Those of the first incident.
+    severity: Severity | None = None
+    incident_type: IncidentType | None = None
     findings: tuple[Finding, ...] = ()
+    incidents: tuple[IncidentSummary, ...] = ()
     chain: tuple[Link, ...] = ()
     ruled_out: tuple[RuledOut, ...] = ()
     gaps: tuple[Gap, ...] = ()
@@ -149,6 +186,7 @@ class Report(Model):
     outcome: Outcome | None = None
     evidence: tuple[Evidence, ...] = ()
     background: Background | None = None
+    timeline: Timeline | None = None
     coverage: Coverage = Coverage.model_construct()
     route: Route = Route.model_construct()
     steps: tuple[Step, ...] = ()

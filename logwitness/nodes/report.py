@@ -1,5 +1,6 @@
 """Gathers the state into the one `Report`."""
 
+from logwitness.analysis.activity import timeline_of
 from logwitness.analysis.phrases import clock, listed
 from logwitness.analysis.redaction import safe
 from logwitness.domain.report import Coverage, Report, Route, Step
@@ -12,6 +13,9 @@ def report(state: State) -> State:
     ruled_out = state.get("ruled_out", ())
     cited = [*(draft.answer.evidence if draft.answer else ()), *(id for part in draft.findings for id in part.evidence)]
     cited += [link.evidence for link in draft.chain] + [id for part in ruled_out for id in part.evidence]
+    incidents = state.get("incidents", ())
+    evidence = case.ledger.publish([*cited, *(id for one in incidents for id in one.evidence)]) if case else ()
+    causes = [item.time.replace(tzinfo=None) for item in evidence[:1] if item.time]
     built = Report(
         question=safe(request.query),
         mode=request.mode,
@@ -19,7 +23,11 @@ def report(state: State) -> State:
         summary=state["summary"],
         answer=draft.answer,
         confidence=draft.confidence,
+        severity=incidents[0].severity if incidents else None,
+        incident_type=incidents[0].incident_type if incidents else None,
         findings=draft.findings,
+        incidents=incidents,
+        timeline=timeline_of(case, causes) if case else None,
         chain=draft.chain,
         ruled_out=ruled_out,
         gaps=draft.gaps,
@@ -27,7 +35,7 @@ def report(state: State) -> State:
         plan=state.get("plan"),
         decision=state.get("decision"),
         outcome=state.get("outcome"),
-        evidence=case.ledger.publish(cited) if case else (),
+        evidence=evidence,
         background=state.get("background"),
         coverage=_coverage(state) if case else Coverage(),
         route=state.get("route") or Route(),

@@ -12,7 +12,7 @@ from logwitness.analysis.differences import Comparison
 from logwitness.config import Settings
 from logwitness.domain.action import Decision, Outcome, Plan
 from logwitness.domain.draft import Draft
-from logwitness.domain.report import Background, Report, Route, RuledOut, Step
+from logwitness.domain.report import Background, IncidentSummary, Report, Route, RuledOut, Step
 from logwitness.domain.request import Request
 from logwitness.execution.llm.ladder import Ladder
 from logwitness.nodes.acting.controls import Controls
@@ -31,6 +31,7 @@ class State(TypedDict, total=False):
     investigation: Investigation
     background: Background
     summary: str
+    incidents: tuple[IncidentSummary, ...]
     ruled_out: tuple[RuledOut, ...]
     next_steps: tuple[str, ...]
     plan: Plan

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from random import Random
 from string import Template
+from typing import Literal
+
+LineClass = Literal["normal", "warning", "error", "critical", "security"]
 
 LOGS = "logs.jsonl"
 METRICS = "metrics.jsonl"
@@ -42,6 +45,8 @@ class Line:
     file: str = LOGS
     fault: int | None = None
     is_cause: bool = False
+    # Its class, which only the lines of a triage excerpt are given.
+    truth: LineClass = "normal"
 
     def as_json(self) -> str:
         """The line as it is logged, without the truth."""

@@ -68,12 +68,13 @@ class Script:
 def load_script() -> Script:
     """The bundled system and its faults."""
     return Script(
-        {table["name"]: Service(**table) for table in _tables("system", "service")},
-        tuple(Noise(**table) for table in _tables("system", "noise")),
-        tuple(Family(kind=kind, **table) for kind in get_args(FaultKind) for table in _tables(kind, "family")),
+        {table["name"]: Service(**table) for table in read_tables("system", "service")},
+        tuple(Noise(**table) for table in read_tables("system", "noise")),
+        tuple(Family(kind=kind, **table) for kind in get_args(FaultKind) for table in read_tables(kind, "family")),
     )
 
 
-def _tables(file: str, name: str) -> list[dict[str, Any]]:
+def read_tables(file: str, name: str) -> list[dict[str, Any]]:
+    """The tables of this name in one of the scripts."""
     document = tomli.loads((Path(__file__).parent / "scripts" / f"{file}.toml").read_text(encoding="utf-8"))
     return [{key: tuple(v) if isinstance(v, list) else v for key, v in table.items()} for table in document[name]]

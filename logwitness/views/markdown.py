@@ -39,6 +39,7 @@ def _blocks(report: Report) -> Iterator[str]:
     yield _list(
         "Chain", (f"{_plain(x.service)}: {_code(x.summary)}" + (f" ({_plain(x.tie)})" if x.tie else "") for x in chain)
     )
+    yield _list("Separate incidents", map(_plain, parts.other_incidents(report)))
     yield _list(
         "Ruled out", (f"{_plain(x.service)}: {_code(x.message)} ({_plain(x.reason)})" for x in report.ruled_out)
     )

@@ -23,7 +23,19 @@ def title(report: Report) -> str:
     cause = report.findings[0]
     if any(finding.role == "rival" for finding in report.findings):
         return "Diagnosed: two possible causes"
-    return f"Diagnosed: {cause.service}" + (f" ({cause.fault_class})" if cause.fault_class else "")
+    tags = [tag for tag in (cause.fault_class, report.severity) if tag]
+    return f"Diagnosed: {cause.service}" + (f" ({', '.join(tags)})" if tags else "")
+
+
+def other_incidents(report: Report) -> list[str]:
+    """The incidents beside the one that the verdict is about."""
+    places = {item.id: place(item).rpartition("/")[2] for item in report.evidence if item.path}
+    return [
+        f"{one.severity} {one.incident_type.replace('_', ' ')} in {one.service}"
+        + (f" from {one.start:%H:%M:%S}" if one.start else "")
+        + f" ({places[one.evidence[0]]}): {one.summary}"
+        for one in report.incidents[1:]
+    ]
 
 
 def place(item: Evidence) -> str:

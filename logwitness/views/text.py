@@ -121,6 +121,9 @@ class _Page:
         self._section("Confidence")
         if report.verdict != "insufficient_evidence":
             self._row(parts.confidence(report))
+        self._section("Separately")
+        for other in parts.other_incidents(report)[: room.items]:
+            self._row(other, most=2)
         self._section("Ruled out")
         for ruled in report.ruled_out[: room.ruled_out]:
             reason = ruled.reason if room is _ALL else ruled.reason.partition(":")[0]

@@ -1,0 +1,1 @@
+"""An OpenEnv environment for log triage, and the agents that play it."""
