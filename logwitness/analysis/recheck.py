@@ -40,7 +40,7 @@ def recheck(report: Report, home: Path, base: Path) -> list[Recheck]:
 
 def _dangling(report: Report) -> Iterator[Recheck]:
     known = {item.id for item in report.evidence}
-    cited = [id for part in (*report.findings, *report.ruled_out) for id in part.evidence]
+    cited = [id for part in (*report.findings, *report.incidents, *report.ruled_out) for id in part.evidence]
     cited += [link.evidence for link in report.chain] + list(report.answer.evidence if report.answer else ())
     for id in dict.fromkeys(cited):
         if id not in known:

@@ -1,12 +1,40 @@
-"""Runs a web application until it is stopped."""
+"""What the servers share: who answers their callers, and running until they are stopped."""
 
 import socket
 import sys
+from contextlib import closing
+from pathlib import Path
 from typing import Any
 
+from logwitness.analysis.inputs import read_ignore_file
+from logwitness.app import check_request
+from logwitness.config import Settings
+from logwitness.domain.request import Request
 from logwitness.errors import InputError
+from logwitness.execution.llm.ladder import Ladder
+from logwitness.sources.catalogue import load_catalogue
 
 _SHUTDOWN_SECONDS = 5
+
+
+def answering(
+    settings: Settings, llm: str, classifier: str, timezone: str | None, ignore: Path | None, definitions: list[Path] | None
+) -> Request:
+    """What every request to a server starts from. It is checked now, so that no caller meets a mistake in it."""
+    tiers = (f"local:{Path(tier[6:]).expanduser().resolve()}" if tier.startswith("local:") else tier for tier in llm.split(","))
+    request = Request(
+        llm=",".join(tiers),
+        classifier=classifier if classifier in ("auto", "none") else str(Path(classifier).resolve()),
+        timezone=timezone,
+        ignore=ignore and ignore.resolve(),
+        definitions=tuple(path.resolve() for path in definitions or ()),
+    )
+    check_request(request)
+    read_ignore_file(request.ignore)
+    load_catalogue(request.definitions)
+    with closing(Ladder(request.llm, settings)) as ladder:
+        ladder.check()
+    return request
 
 
 def listen(app: Any, host: str, port: int, name: str) -> None:

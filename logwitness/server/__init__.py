@@ -1,0 +1,1 @@
+"""The HTTP service and the MCP server. Both only call the one entry point."""

@@ -1,0 +1,76 @@
+"""One running service: its configuration, its jobs and its metrics."""
+
+import threading
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+
+from logwitness.app import check_request
+from logwitness.config import Settings
+from logwitness.domain.request import Request
+from logwitness.errors import InputError
+from logwitness.server import hooks
+from logwitness.server.jobs import Job, Jobs
+from logwitness.server.roots import Roots
+from logwitness.server.schemas import Question
+
+
+@dataclass(frozen=True)
+class ServiceOptions:
+    """`request` says who answers. A caller can never choose a model, so none can send logs off the machine."""
+
+    roots: tuple[Path, ...] = ()
+    request: Request = field(default_factory=Request)
+    workers: int = 2
+    largest_upload: int = 200 << 20
+    alert_logs: tuple[str, ...] = ()
+    alert_baseline: str | None = None
+    protect: tuple[str, ...] = ()
+
+
+class Service:
+    """Close it to end its workers, and to delete what is left of any upload."""
+
+    def __init__(self, settings: Settings, options: ServiceOptions) -> None:
+        # Workers change their folder, so nothing may be relative.
+        model = settings.local_model and settings.local_model.resolve()
+        self.settings = replace(settings, home=settings.home.resolve(), data=settings.data.resolve(), local_model=model)
+        self.options, self.roots = options, Roots(options.roots, settings)
+        check_request(options.request)
+        if settings.webhook_url:
+            hooks.check_url(settings.webhook_url)
+        for name in options.alert_logs:
+            self.roots.logs(name)
+        if options.alert_baseline:
+            self.roots.healthy(options.alert_baseline)
+        self.registry = registry = CollectorRegistry()
+        self._ended = Counter("logwitness_diagnoses", "Finished diagnoses.", ["verdict"], registry=registry)
+        self._seconds = Histogram("logwitness_diagnosis_seconds", "The time that a diagnosis took.", registry=registry)
+        self.jobs = Jobs(self.settings, options.workers, self._on_end)
+        unfinished = Gauge("logwitness_diagnoses_unfinished", "Diagnoses that wait or run.", registry=registry)
+        unfinished.set_function(lambda: sum(not job.is_over for job in self.jobs.latest()))
+
+    def request_for(self, question: Question) -> Request:
+        """The request, with each name held to the roots. It reads the disk, so call it on a thread."""
+        if not question.compare and not question.current_logs:
+            raise InputError("name the logs, in compare or current_logs")
+        healthy, incident = question.compare or (None, None)
+        compare = (self.roots.healthy(healthy), self.roots.logs(incident)) if healthy and incident else None
+        return self.request(question, compare, tuple(map(self.roots.logs, question.current_logs)))
+
+    def request(self, question: Question, compare: tuple[str, str] | None, current_logs: tuple[str, ...]) -> Request:
+        """The request for logs that the server itself has vouched for."""
+        window = {"since": question.since, "until": question.until, "timezone": question.timezone or self.options.request.timezone}
+        request = replace(self.options.request, query=question.query, compare=compare, current_logs=current_logs, **window)  # type: ignore[arg-type]
+        check_request(request)
+        return request
+
+    def close(self) -> None:
+        self.jobs.close()
+
+    def _on_end(self, job: Job, seconds: float) -> None:
+        self._ended.labels(job.report.verdict if job.report else "failed").inc()
+        self._seconds.observe(seconds)
+        if url := self.settings.webhook_url:
+            threading.Thread(target=hooks.post, args=(url, job), daemon=True).start()
