@@ -1,5 +1,6 @@
 """How bad an incident is, and of what type. docs/report.md gives the scale."""
 
+import re
 from collections.abc import Sequence
 
 from logwitness.analysis.signals import Signal
@@ -9,6 +10,7 @@ from logwitness.domain.report import FaultClass, IncidentType, Severity
 
 # An answer that takes this long has kept somebody waiting.
 SLOW_SECONDS = 2.0
+NEARLY_FULL = 0.85
 
 _TYPES: dict[FaultClass, IncidentType] = {
     "intrusion": "security_breach",
@@ -20,7 +22,13 @@ _TYPES: dict[FaultClass, IncidentType] = {
 
 def is_strain(record: LogRecord) -> bool:
     """Whether a line, of any level, shows something slow or nearly used up."""
-    return (record.duration or 0) >= SLOW_SECONDS or record.status == 429 or suggests("strain", record.headline)
+    return (record.duration or 0) >= SLOW_SECONDS or record.status == 429 or _is_nearly_full(record.headline)
+
+
+def _is_nearly_full(text: str) -> bool:
+    shares = [int(used) / int(size) for used, size in re.findall(r"\b(\d{2,9}) ?(?:of|/) ?([1-9]\d{1,8})\b(?!/)", text[:500])]
+    good_news = re.search(r"(?i)succe|uptime|availab|complete|done|hit rate (?:is|of)", text)
+    return not good_news and (suggests("strain", text) or any(NEARLY_FULL <= share <= 1 for share in shares))
 
 
 def is_down(record: LogRecord) -> bool:

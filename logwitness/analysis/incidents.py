@@ -1,7 +1,9 @@
 """Keeps separate incidents apart: troubles belong together if they follow one another closely, or something ties them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import pairwise
 
 from logwitness.analysis.case import Case
 from logwitness.analysis.causes import WORTH, Ranking
@@ -10,6 +12,8 @@ from logwitness.analysis.findings import describe
 from logwitness.analysis.impact import is_strain, severity_of, type_of
 from logwitness.analysis.keywords import keyword_class
 from logwitness.analysis.redaction import safe
+from logwitness.analysis.selection import select
+from logwitness.analysis.shifts import MOST_RECORDS_SEARCHED
 from logwitness.analysis.signals import Signal
 from logwitness.analysis.ties import SPECIFIC, Ties, seconds_between
 from logwitness.analysis.trouble import alarm
@@ -22,7 +26,7 @@ CLOSE, TIED = 60.0, 900.0
 AT_ONCE = 2.0
 # Fewer lines than this are a stray error, and no incident of their own.
 FEWEST_LINES = 3
-MOST_INCIDENTS, MOST_SIGNALS, MOST_CITED = 5, 120, 10
+MOST_INCIDENTS, MOST_SIGNALS, MOST_CITED, MOST_SPLIT = 5, 120, 10, 200
 
 
 @dataclass
@@ -50,7 +54,7 @@ def separate(draft: Draft, case: Case, ranking: Ranking) -> tuple[IncidentSummar
     main = next((s for s in ranking.signals if cited and s.record == cited), next(iter(ranking.troubles)))
     signals = [s for s in ranking.signals if s.record and (s is main or _is_part(s))]
     kept = set(sorted(signals, key=lambda s: (s is not main, -ranking.troubles.get(s, 0.0)))[:MOST_SIGNALS])
-    groups = _grouped([signal for signal in signals if signal in kept], ranking.ties)
+    groups = _grouped(_in_bursts([signal for signal in signals if signal in kept], case), ranking.ties)
     groups = sorted((g for g in groups if main in g.signals or g.stands_alone), key=lambda g: main not in g.signals)
     diagnosed = draft.findings[0].fault_class if cited else None
     return tuple(
@@ -63,6 +67,19 @@ def _is_part(signal: Signal) -> bool:
     if signal.part == "absence" or signal.is_aside or signal.record is None:
         return False
     return alarm(signal) > 0 or is_strain(signal.record) or (signal.part == "change" and signal.known is not None)
+
+
+def _in_bursts(signals: Sequence[Signal], case: Case) -> list[Signal]:
+    """Two incidents can have one symptom. Each later burst of it, after a pause, becomes a signal of its own."""
+    if sum(file.records for file in case.incident.files) > MOST_RECORDS_SEARCHED:
+        return list(signals)
+    later = []
+    for signal in [s for s in signals if s.part == "symptom" and s.kind != "slow" and 1 < s.count <= MOST_SPLIT][:MOST_CITED]:
+        records = [record for record in select(case.incident, signal.selector, MOST_SPLIT) if record.time]
+        for one, other in pairwise(records):
+            if one.time and other.time and (other.time - one.time).total_seconds() > 2 * CLOSE:
+                later.append(replace(signal, record=other, count=1, last=other.time))
+    return sorted([*signals, *later[:MOST_SIGNALS]], key=lambda signal: signal.time or datetime.max)
 
 
 def _is_attack(signal: Signal) -> bool:
@@ -93,7 +110,7 @@ def _belongs(signal: Signal, attack: bool, group: _Group, ties: Ties) -> bool:
         return True
     # A line that states a reason of its own begins an incident, and only a shared id says otherwise.
     needed = 1.0 if signal.part in ("cause", "bug") else SPECIFIC
-    going_on = (other for other in group.signals if other.last and signal.time and other.last >= signal.time)
+    going_on = (o for o in group.signals if o.part != "symptom" and o.last and signal.time and o.last >= signal.time)
     tied = [other for other in group.signals if other.ids & signal.ids] + [*going_on]
     return any(delays[other] <= TIED and ties.between(other, signal).strength >= needed for other in tied)
 

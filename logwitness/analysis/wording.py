@@ -58,25 +58,32 @@ _PATTERNS = {
         r"\b(?:[89]\d|100)(?:\.\d+)? ?%|\bslow|approach|\bnearly\b|\balmost\b|running (?:low|out)|\blow on|\bgrowing|"
         r"\b(?:lag|backlog|latency|pressure)\b|\bbehind\b|still waiting|too frequently|throttl|\bexpires? (?:in|soon)|"
         r"above (?:the )?threshold|temporary file: |\bdropped to|\bhigh (?:load|cpu|memory)|took too long|\bretrying|"
-        r"\bbudget|\bspill|\bonly \d+ \w+ (?:left|free|remain)"
+        r"\busually\b|\bp9\d\b|\b(?:fell|rose|grew|climbed) (?:by|to)|\bsoft limit|\bdelay(?:ing|ed)|\bexceeded its|\bspill|\bonly \d+ \w+ (?:left|free|remain)"
     ),
     # A whole process or service is gone, or cannot work at all.
     "down": (
-        r"\bpanic\b|segmentation fault|segfault|core dumped|out of memory|sigkill|killed process|(?:on|by) signal (?:6|7|9|11)\b|"
+        r"\bpanic\b|segmentation fault|segfault|core dumped|out of memory|cannot allocate memory|sigkill|killed process|(?:on|by) signal (?:6|7|9|11)\b|"
         r"no live upstream|(?:failed to|cannot|could not|unable to) (?:start|boot)|\bexiting\b|process exited|is shut ?down|"
         r"in recovery mode|terminating any other|no space left|read-only file ?system|remounting.*read-only|corrupt|"
         r"invalid page|already in use|\b(?:is|are|went) (?:down|offline)\b|\ball \w+ (?:have )?(?:failed|died|exited)|"
-        r"\bcrashed|\baborting|\bhalted|(?:not|no longer|stopped) accepting|fatal error|start request repeated"
+        r"\bcrashed|\baborting|\bhalted|(?:not|no longer|stopped) accepting|fatal (?:\w+ )?error|start request repeated|"
+        r"\bsig(?:abrt|segv|bus|ill)\b|double free|\bno \w+ (?:are )?(?:left|alive|running)\b|i/o error, dev|refusing to (?:serve|start|run)"
     ),
     # One client's own mistake, which the server rightly turned down.
     "user_error": (
         r"declined|validation (?:failed|error)|\bcoupon|out of stock|client (?:closed|disconnected|aborted|cancel)|"
+        r"closed by the (?:browser|client|user)|"
         r"cancell?ed by (?:the )?(?:user|client|customer)|due to user request|session (?:has )?expired|idle.{0,20}timeout|"
         r"invalid (?:e-?mail|postcode|phone|input)|already (?:exists|processed)"
     ),
     "attack": (
         r"\bforged|tamper|\battack|injection|exploit|brute.?force|\bmalicious|suspicious|exfiltrat|\bintrusion|"
         r"privilege escalation|unauthori[sz]ed (?:access|attempt)|\bspoof|\bhijack|\bmalware|web ?shell|reverse shell"
+    ),
+    # Says that something was tried and did not happen. The noun "error" alone does not.
+    "failed": (
+        r"\bfail(?:ed|s|ure)\b|could ?n[o']t|cannot|can't|unable to|\b(?:was|were) not \w+(?:ed|en|nt)\b|\baborted|\brefused|"
+        r"\brejected|timed out|\w(?:error|exception)\b|\berror:|\be(?:mfile|nfile|nospc|nomem|acces|pipe|conn\w+)\b|gave up|\blost\b"
     ),
     "retry": r"\bretry(?:ing)?\b|will try again",
     "recovery": r"\b(?:reconnected|recovered|re-?established|restored|back (?:up|online)|succeeded (?:after|on))\b",

@@ -20,14 +20,15 @@ def class_of(record: LogRecord, known: Message | None, in_incident: bool, in_att
     text = record.headline
     if is_down(record):
         return "critical"
-    failed = suggests("trouble", text) or suggests("bug", text)
+    failed = suggests("failed", text) or suggests("bug", text)
     if not in_incident and (suggests("aside", text) or suggests("recovery", text) or suggests("user_error", text)):
         return "normal"
     if is_strain(record) and (record.level in ("info", "warning") and not (failed and record.level == "info")):
         return "warning"
     if record.level in ("error", "critical"):
-        # PostgreSQL's FATAL ends one session, and not the server.
-        return "critical" if record.level == "critical" and not text.startswith("FATAL:") else "error"
+        # PostgreSQL's FATAL ends one session, and nginx names the one client whose request it lost.
+        one_client = text.startswith("FATAL:") or ", client: " in text
+        return "critical" if record.level == "critical" and not one_client else "error"
     if failed and not suggests("retry", text):
         return "error"
     return "warning" if record.level == "warning" else "normal"
