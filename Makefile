@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint
+.PHONY: demo test test-slow lint web
 
 demo: .venv/demo.installed
 	-$(BIN)/logwitness train --prepare
@@ -19,6 +19,10 @@ lint: .venv/test.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Rebuilds the dashboard, which is committed so that users need no Node.
+web:
+	cd web && npm ci && npm run build
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

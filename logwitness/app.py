@@ -83,7 +83,7 @@ def answer(
 
 
 def _paths(given: PathLike | Sequence[PathLike]) -> tuple[str, ...]:
-    return (os.fspath(given),) if isinstance(given, str | os.PathLike) else tuple(map(os.fspath, given))
+    return (os.fspath(given),) if isinstance(given, str | os.PathLike) else tuple(os.fspath(path) for path in given)
 
 
 def check_request(request: Request) -> None:

@@ -15,6 +15,9 @@ class UnavailableError(LogwitnessError):
 
 def missing_extra(extra: str, purpose: str) -> UnavailableError:
     """The error for a feature whose optional packages are not installed."""
-    return UnavailableError(
-        f'{purpose} needs the "{extra}" extra: run pip install ".[{extra}]" in your logwitness clone'
-    )
+    return UnavailableError(f'{purpose} needs the "{extra}" extra: run {install_command(extra)}')
+
+
+def install_command(extra: str) -> str:
+    """Pip adds the extra to the logwitness that is installed, wherever that came from."""
+    return f'pip install "logwitness[{extra}]"'

@@ -60,7 +60,10 @@ def _silent(case: Case) -> Iterator[Signal]:
         measured = (
             f"{service} logged nothing after {clock(last)}, though its file goes on for {quiet}; it likely stopped"
             if shared
-            else f"the log of {service} ends at {clock(last)}, {quiet} before the others; it stopped, or was copied early"
+            else (
+                f"the log of {service} ends at {clock(last)}, {quiet} before "
+                f"the others; it stopped, or was copied early"
+            )
         )
         family = case.catalogue.family(service)
         part = "absence" if shared else "notice"
@@ -73,7 +76,7 @@ def _also_ends_early(case: Case, service: str, quiet: timedelta) -> bool:
         return False
     buckets = case.baseline.timeline.filter(pl.col("service") == service)["bucket"].drop_nulls().unique().sort()
     end = max((file.last_time for file in case.baseline.files if file.last_time), default=datetime.min)
-    return bool(buckets.len()) and max(end - buckets[-1], buckets.diff().max() or timedelta()) > quiet / 2  # type: ignore[operator,type-var]
+    return bool(buckets.len()) and max(end - buckets[-1], buckets.diff().max() or timedelta()) > quiet / 2  # type: ignore[operator]
 
 
 def _vanished(case: Case, events: Sequence[Event]) -> list[Signal]:

@@ -51,7 +51,9 @@ def _start(rows: pl.DataFrame) -> datetime:
     return start
 
 
-def _by_period(rows: pl.DataFrame, start: datetime, seconds: int, periods: int) -> dict[str, tuple[list[int], list[int]]]:
+def _by_period(
+    rows: pl.DataFrame, start: datetime, seconds: int, periods: int
+) -> dict[str, tuple[list[int], list[int]]]:
     period = (pl.col("bucket") - start).dt.total_seconds() // seconds
     summed = rows.group_by("service", period=period).agg(pl.sum("count", "alarming"))
     counts: dict[str, tuple[list[int], list[int]]] = {}

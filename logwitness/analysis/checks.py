@@ -39,23 +39,23 @@ def _fault(finding: Finding, cause: Finding | None, case: Case, comparison: Comp
         return f"there is no evidence {unknown[0]}"
     items = [ledger[id] for id in finding.evidence]
     for item in items:
-        if item.path and item.line and item.text is not None:
-            if not any(stands_in(item.text, line) for line in case.incident.lines(item.path, item.line, item.line)):
-                return f"line {item.line} of {item.path} no longer reads as quoted"
+        lines = case.incident.lines(item.path, item.line, item.line) if item.path and item.line else []
+        if item.text is not None and not any(stands_in(item.text, line) for line in lines):
+            return f"line {item.line} of {item.path} no longer reads as quoted"
         if item.kind == "absence" and any(tally.side == "incident" and tally.count for tally in item.tallies):
             return "what it says is absent is there"
     first = items[0]
     if finding.role in ("cause", "rival") and not any(item.kind in ("rate", "value", "absence") for item in items):
         shapes = {shape for item in items for tally in item.tallies for shape in tally.selector.shapes}
-        for item in comparison.dismissed:
-            seen = item.event.now
+        for known in comparison.dismissed:
+            seen = known.event.now
             if (
-                item.shared
+                known.shared
                 and seen
                 and (seen.file, seen.line) == (first.path, first.line)
-                and shapes <= {*item.event.selector().shapes}
+                and shapes <= {*known.event.selector().shapes}
             ):
-                return item.reason
+                return known.reason
     if finding.role == "symptom" and cause and cause.evidence and cause.evidence[0] in ledger:
         began = ledger[cause.evidence[0]].time
         if began and first.time and (began - first.time).total_seconds() > CLOCK_SLACK:

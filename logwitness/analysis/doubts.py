@@ -59,9 +59,16 @@ def _lies_elsewhere(best: Candidate, ranking: Ranking, holes: Holes) -> str | No
             if unexplained and (symptom.blames in holes.withheld or signal.part != "failure" or lesser):
                 return f"{safe(symptom.service, 80)} reports that {symptom.blames} failed, and its logs are not here"
     for family in holes.withheld:
-        if signal.part == "absence" or ranking.ties.is_upstream(family, signal.family) or ranking.ties.is_upstream(signal.family, family):
+        if (
+            signal.part == "absence"
+            or ranking.ties.is_upstream(family, signal.family)
+            or ranking.ties.is_upstream(signal.family, family)
+        ):
             service = safe(signal.service, 80)
-            return f"the failure in {service} does not explain itself, and may have begun in {family}, whose logs are not here"
+            return (
+                f"the failure in {service} does not explain itself, and may "
+                f"have begun in {family}, whose logs are not here"
+            )
     return None
 
 

@@ -87,7 +87,7 @@ def line_up(case: Case) -> list[Event]:
 
     counterpart = _counterparts(now_kept, before_kept, set(before["source"]))
     scales = _scales(case, now, before, counterpart)
-    earlier = {key: seen for key, seen in _summarise(before_kept, ("source", *_KEY))}
+    earlier = dict(_summarise(before_kept, ("source", *_KEY)))
     events, met = [], set()
     for (service, source, known, *key), seen in _summarise(now_kept, ("service", "source", "known", *_KEY)):
         other = (counterpart.get(source), *key)

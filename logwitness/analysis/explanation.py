@@ -28,7 +28,10 @@ def summarise(draft: Draft, case: Case, comparison: Comparison, ranking: Ranking
     if draft.verdict == "diagnosed":
         cause = draft.findings[0]
         if rival := next((finding for finding in draft.findings if finding.role == "rival"), None):
-            return f"Two causes fit about equally well. In {cause.service}: {_sentence(cause.claim)} In {rival.service}: {_sentence(rival.claim)}"
+            return (
+                f"Two causes fit about equally well. In {cause.service}: {_sentence(cause.claim)} "
+                f"In {rival.service}: {_sentence(rival.claim)}"
+            )
         hit = list(dict.fromkeys(link.service for link in draft.chain[1:] if link.service != cause.service))
         return _sentence(cause.claim) + (f" Trouble followed in {listed(hit)}." if hit else "")
     if draft.verdict == "insufficient_evidence":

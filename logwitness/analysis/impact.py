@@ -26,7 +26,9 @@ def is_strain(record: LogRecord) -> bool:
 
 
 def _is_nearly_full(text: str) -> bool:
-    shares = [int(used) / int(size) for used, size in re.findall(r"\b(\d{2,9}) ?(?:of|/) ?([1-9]\d{1,8})\b(?!/)", text[:500])]
+    shares = [
+        int(used) / int(size) for used, size in re.findall(r"\b(\d{2,9}) ?(?:of|/) ?([1-9]\d{1,8})\b(?!/)", text[:500])
+    ]
     good_news = re.search(r"(?i)succe|uptime|availab|complete|done|hit rate (?:is|of)", text)
     return not good_news and (suggests("strain", text) or any(NEARLY_FULL <= share <= 1 for share in shares))
 

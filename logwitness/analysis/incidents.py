@@ -1,4 +1,4 @@
-"""Keeps separate incidents apart: troubles belong together if they follow one another closely, or something ties them."""
+"""Keeps separate incidents apart: troubles belong together if they are close in time, or something ties them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -58,7 +58,9 @@ def separate(draft: Draft, case: Case, ranking: Ranking) -> tuple[IncidentSummar
     groups = sorted((g for g in groups if main in g.signals or g.stands_alone), key=lambda g: main not in g.signals)
     diagnosed = draft.findings[0].fault_class if cited else None
     return tuple(
-        _summary(group, main, diagnosed, case) if cited and main in group.signals else _summary(group, group.root, None, case)
+        _summary(group, main, diagnosed, case)
+        if cited and main in group.signals
+        else _summary(group, group.root, None, case)
         for group in groups[:MOST_INCIDENTS]
     )
 
@@ -74,7 +76,9 @@ def _in_bursts(signals: Sequence[Signal], case: Case) -> list[Signal]:
     if sum(file.records for file in case.incident.files) > MOST_RECORDS_SEARCHED:
         return list(signals)
     later = []
-    for signal in [s for s in signals if s.part == "symptom" and s.kind != "slow" and 1 < s.count <= MOST_SPLIT][:MOST_CITED]:
+    for signal in [s for s in signals if s.part == "symptom" and s.kind != "slow" and 1 < s.count <= MOST_SPLIT][
+        :MOST_CITED
+    ]:
         records = [record for record in select(case.incident, signal.selector, MOST_SPLIT) if record.time]
         for one, other in pairwise(records):
             if one.time and other.time and (other.time - one.time).total_seconds() > 2 * CLOSE:

@@ -10,7 +10,7 @@ from logwitness.analysis.redaction import safe, stands_in
 from logwitness.analysis.scan.logset import LogSet, ScanOptions, align, load_baseline, scan
 from logwitness.analysis.selection import count_selected
 from logwitness.domain.evidence import Evidence, Side, Tally
-from logwitness.domain.report import Coverage, Report
+from logwitness.domain.report import Coverage, Finding, IncidentSummary, Report, RuledOut
 from logwitness.errors import InputError
 from logwitness.sources.reading import ReadOptions, read_lines
 
@@ -40,7 +40,8 @@ def recheck(report: Report, home: Path, base: Path) -> list[Recheck]:
 
 def _dangling(report: Report) -> Iterator[Recheck]:
     known = {item.id for item in report.evidence}
-    cited = [id for part in (*report.findings, *report.incidents, *report.ruled_out) for id in part.evidence]
+    parts: list[Finding | IncidentSummary | RuledOut] = [*report.findings, *report.incidents, *report.ruled_out]
+    cited = [id for part in parts for id in part.evidence]
     cited += [link.evidence for link in report.chain] + list(report.answer.evidence if report.answer else ())
     for id in dict.fromkeys(cited):
         if id not in known:
@@ -75,7 +76,7 @@ def _counts(item: Evidence, sides: dict[Side, LogSet | InputError | None], base:
     ]
     for outcome in ("fails", "cannot_recheck"):
         if details := [detail for result, detail in results if result == outcome]:
-            return Recheck(item.id, outcome, f"{details[0]} ({safe(item.summary, 120)})")  # type: ignore[arg-type]
+            return Recheck(item.id, outcome, f"{details[0]} ({safe(item.summary, 120)})")
     return Recheck(item.id, "holds", safe(item.summary, 200))
 
 

@@ -15,7 +15,10 @@ _SECRET_NAME = (
     r"signing|encryption|license)[_-]?key|credentials?|session[_-]?id|signature|[?&](?:sig|key)|(?<=;)pwd)"
 )
 # Words that follow "password:" or "token:" in ordinary prose, and values that are already hidden.
-_PROSE = r"(?!(?:yes|no|none|null|true|false|expired|invalid|missing|required|failed|not|the|is|has|\*+)(?![\w.-])|<redacted)"
+_PROSE = (
+    r"(?!(?:yes|no|none|null|true|false|expired|invalid|missing|required|"
+    r"failed|not|the|is|has|\*+)(?![\w.-])|<redacted)"
+)
 _QUOTE = r"""\\*["']"""
 # In each pattern, group 1 is the secret.
 _SECRETS = (

@@ -110,11 +110,11 @@ def _telling_numbers(case: Case, events: Sequence[Event]) -> Iterator[Signal]:
         return
     seen = {event.known.id for event in events if event.known}
     phrases = {
-        piece: entry
+        longest: entry
         for entry in case.catalogue.messages
         if entry.role in ("cause", "failure", "symptom") and entry.id not in seen and not entry.after
         for phrase in entry.match
-        if re.search(r"\b\d", piece := max(phrase.split("*"), key=len))
+        if re.search(r"\b\d", longest := max(phrase.split("*"), key=len))
     }
     numbered = pl.col("message").str.contains_any(list(phrases), ascii_case_insensitive=True)
     records = select(case.incident, Selector(), 200, numbered & pl.col("level").cast(pl.String).ne_missing("debug"))

@@ -20,7 +20,8 @@ Part = Literal["cause", "bug", "failure", "error", "warning", "absence", "change
 INNERMOST_CHARACTERS = 700
 _PEER = (
     r"(?i)\w://(?:[^\s/@]*@)?(?!localhost)([a-z][\w-]*)|\b(?:host|upstream|peer|target|backend|dependency|cluster)"
-    r"\"?[=:] ?[\"']?([a-z][\w-]+)|\b(?:to|tcp|lookup|at|from|calling) \"?(?!localhost)([a-z][\w-]+)(?:\.[\w.-]+)?:\d{2,5}\b"
+    r"\"?[=:] ?[\"']?([a-z][\w-]+)|\b(?:to|tcp|lookup|at|from|"
+    r"calling) \"?(?!localhost)([a-z][\w-]+)(?:\.[\w.-]+)?:\d{2,5}\b"
 )
 
 
@@ -122,7 +123,7 @@ def part_of(record: LogRecord, known: Message | None, catalogue: Catalogue) -> t
         return "symptom", blamed or _other_party(record, catalogue, anywhere=True)
     if known and known.role == "failure":
         return "failure", None
-    if record.status and record.status >= 400 and not record.detail and not severe or _is_request_line(record):
+    if (record.status and record.status >= 400 and not record.detail and not severe) or _is_request_line(record):
         return ("symptom" if (record.status or 0) >= 400 else "notice"), None
     alarming = severe or troubled or record.level == "warning"
     relayed = suggests("relay", text)

@@ -20,7 +20,9 @@ _DOUBTING = (
     r"(?i)(?:^|[.?!,;:] +|\b(?:or|but) )(?:is|are|was|were|did|do|does|has|have|should|shall|must|can|could|"
     r"any(?:thing)?)\b|\b(?:whether|false alarm|harmless|worr(?:y|ied))\b"
 )
-_WHO_USED = r"(?i)\b(?:what|who|which \w+) (?:is |was |has |had |were )?(?:hold|held|us(?:ing|ed)|fill|consum|eat|ate|hog|leak)"
+_WHO_USED = (
+    r"(?i)\b(?:what|who|which \w+) (?:is |was |has |had |were )?(?:hold|held|us(?:ing|ed)|fill|consum|eat|ate|hog|leak)"
+)
 # Folders of the catalogue whose name people use for all the services in them.
 _PLATFORMS = ("openstack", "kubernetes")
 

@@ -41,9 +41,9 @@ def conclude(case: Case, comparison: Comparison, ranking: Ranking) -> Draft:
 
 def rival(ranking: Ranking) -> Candidate | None:
     """A candidate nearly as good as the best, and not just another line of the same failure."""
-    best, *others = ranking.candidates or [None]
-    for other in others:
-        if best and other and best.score - other.score < CLOSE and other.signal.family != best.signal.family:
+    for other in ranking.candidates[1:]:
+        best = ranking.candidates[0]
+        if best.score - other.score < CLOSE and other.signal.family != best.signal.family:
             tie = max(
                 ranking.ties.between(*pair).strength
                 for pair in ((best.signal, other.signal), (other.signal, best.signal))
@@ -78,7 +78,9 @@ def _is_stray(case: Case, ranking: Ranking) -> bool:
     alarming = [signal for signal in ranking.troubles if alarm(signal) >= 0.5]
     if not case.subject.doubts or len(alarming) != 1 or (signal := alarming[0]).time is None:
         return False
-    mild = signal.part == "error" or (signal.part == "failure" and signal.known and signal.known.fault_class == "config")
+    mild = signal.part == "error" or (
+        signal.part == "failure" and signal.known and signal.known.fault_class == "config"
+    )
     goes_on = any(file.last_time and file.last_time - signal.time > AFTERMATH for file in case.incident.files)
     return bool(mild) and signal.kind == "uncompared" and signal.count == 1 and goes_on
 

@@ -4,17 +4,126 @@ import re
 from functools import cache
 
 _COMMON = frozenset(
-    "the and for are was were been being has have had does did not but with without from into onto over under about "
-    "since until after before while when where which what who why how this that these those there here our your their "
-    "its his her them they you any all some each every other another more most much many few very just only also than "
-    "then yet can cannot could should would will may might must get gets got new now out off per via too one two "
-    "around again same says said like info warn warning debug true false none null http https com org www msg level "
-    "time".split()
+    [
+        "the",
+        "and",
+        "for",
+        "are",
+        "was",
+        "were",
+        "been",
+        "being",
+        "has",
+        "have",
+        "had",
+        "does",
+        "did",
+        "not",
+        "but",
+        "with",
+        "without",
+        "from",
+        "into",
+        "onto",
+        "over",
+        "under",
+        "about",
+        "since",
+        "until",
+        "after",
+        "before",
+        "while",
+        "when",
+        "where",
+        "which",
+        "what",
+        "who",
+        "why",
+        "how",
+        "this",
+        "that",
+        "these",
+        "those",
+        "there",
+        "here",
+        "our",
+        "your",
+        "their",
+        "its",
+        "his",
+        "her",
+        "them",
+        "they",
+        "you",
+        "any",
+        "all",
+        "some",
+        "each",
+        "every",
+        "other",
+        "another",
+        "more",
+        "most",
+        "much",
+        "many",
+        "few",
+        "very",
+        "just",
+        "only",
+        "also",
+        "than",
+        "then",
+        "yet",
+        "can",
+        "cannot",
+        "could",
+        "should",
+        "would",
+        "will",
+        "may",
+        "might",
+        "must",
+        "get",
+        "gets",
+        "got",
+        "new",
+        "now",
+        "out",
+        "off",
+        "per",
+        "via",
+        "too",
+        "one",
+        "two",
+        "around",
+        "again",
+        "same",
+        "says",
+        "said",
+        "like",
+        "info",
+        "warn",
+        "warning",
+        "debug",
+        "true",
+        "false",
+        "none",
+        "null",
+        "http",
+        "https",
+        "com",
+        "org",
+        "www",
+        "msg",
+        "level",
+        "time",
+    ]
 )
 _PATTERNS = {
     # Something went wrong, whatever level the line has.
     "trouble": (
-        r"\b(?:err(?:or)?s?\b(?![=:] ?(?:0|null|none|nil|<nil>|\"\"|false))|fail(?:ed|ure|ing|s)?\b(?![=:] ?(?:0|false))|"
+        r"\b(?:err(?:or)?s?\b(?![=:] ?(?:0|null|none|nil|<nil>|\"\"|"
+        r"false))|fail(?:ed|ure|ing|s)?\b(?![=:] ?(?:0|false))|"
         r"fatal|panic|exception|traceback|cannot|can't|could ?not|couldn't|unable to|denied|refused|rejected|timed out|"
         r"unreachable|corrupt|killed|abort|exceeded|exhausted|out of memory|segfault|deadlock|not found|invalid)"
     ),
@@ -29,7 +138,8 @@ _PATTERNS = {
     ),
     # The other side did not answer, or answered with an error; the reason is over there.
     "relay": (
-        r"timed? ?out\b(?![=:] ?\d)|timeout(?:error|exception)|deadline exceeded|connection (?:refused|reset|closed|lost|"
+        r"timed? ?out\b(?![=:] ?\d)|timeout(?:error|exception)|"
+        r"deadline exceeded|connection (?:refused|reset|closed|lost|"
         r"aborted|error|fail)|econn(?:refused|reset)|etimedout|broken pipe|unreachable|no route to host|unavailable|"
         r"bad gateway|\bupstream\b|unexpected eof|socket hang up|circuit (?:breaker )?open|\bretry(?:ing)?\b|"
         r"(?:fail\w*|unable|could not|cannot|can't) (?:to )?(?:connect|reach)|\(http [45]\d\d\)|remoteerror|"
@@ -41,7 +151,8 @@ _PATTERNS = {
         r"exceed|exhaust|\blimit|\bfull\b|quota|too (?:many|large|long|big|small|old|low|high|short)|expired|revoked|"
         r"invalid|denied|forbidden|unauthori[sz]ed|missing|mismatch|unknown|unrecogni[sz]ed|unsupported|no such|"
         r"not (?:found|set|permitted|allowed|supported|exist|configured|enabled|defined|valid|match)|disabled|"
-        r"malformed|corrupt|conflict|incompatible|read-?only|\bmust\b|required|ignor(?:ing|ed)|falling back|insufficient|"
+        r"malformed|corrupt|conflict|incompatible|read-?only|\bmust\b|"
+        r"required|ignor(?:ing|ed)|falling back|insufficient|"
         r"(?:could not|cannot|unable to) (?:increase|raise)"
     ),
     # Somebody or something changed the system.
@@ -52,28 +163,37 @@ _PATTERNS = {
         r"delet(?:ed|ing)|dropp(?:ed|ing)|revok(?:ed|ing)|paus(?:ed|ing)|suspend(?:ed|ing)|alter|command=)"
     ),
     # Said at every start, whether or not anything is wrong.
-    "aside": r"deprecat|experimental|\bnot (?:set|configured|specified|provided)\b|using (?:the )?default|will be removed",
+    "aside": (
+        r"deprecat|experimental|\bnot (?:set|configured|specified|"
+        r"provided)\b|using (?:the )?default|will be removed"
+    ),
     # Slow, or nearly used up; nothing has failed yet.
     "strain": (
         r"\b(?:[89]\d|100)(?:\.\d+)? ?%|\bslow|approach|\bnearly\b|\balmost\b|running (?:low|out)|\blow on|\bgrowing|"
         r"\b(?:lag|backlog|latency|pressure)\b|\bbehind\b|still waiting|too frequently|throttl|\bexpires? (?:in|soon)|"
         r"above (?:the )?threshold|temporary file: |\bdropped to|\bhigh (?:load|cpu|memory)|took too long|\bretrying|"
-        r"\busually\b|\bp9\d\b|\b(?:fell|rose|grew|climbed) (?:by|to)|\bsoft limit|\bdelay(?:ing|ed)|\bexceeded its|\bspill|\bonly \d+ \w+ (?:left|free|remain)"
+        r"\busually\b|\bp9\d\b|\b(?:fell|rose|grew|climbed) (?:by|to)|\bsoft limit|\bdelay(?:ing|"
+        r"ed)|\bexceeded its|\bspill|\bonly \d+ \w+ (?:left|free|remain)"
     ),
     # A whole process or service is gone, or cannot work at all.
     "down": (
-        r"\bpanic\b|segmentation fault|segfault|core dumped|out of memory|cannot allocate memory|sigkill|killed process|(?:on|by) signal (?:6|7|9|11)\b|"
-        r"no live upstream|(?:failed to|cannot|could not|unable to) (?:start|boot)|\bexiting\b|process exited|is shut ?down|"
+        r"\bpanic\b|segmentation fault|segfault|core dumped|out of memory|cannot allocate memory|"
+        r"sigkill|killed process|(?:on|by) signal (?:6|7|9|11)\b|"
+        r"no live upstream|(?:failed to|cannot|could not|unable to) (?:start|"
+        r"boot)|\bexiting\b|process exited|is shut ?down|"
         r"in recovery mode|terminating any other|no space left|read-only file ?system|remounting.*read-only|corrupt|"
         r"invalid page|already in use|\b(?:is|are|went) (?:down|offline)\b|\ball \w+ (?:have )?(?:failed|died|exited)|"
-        r"\bcrashed|\baborting|\bhalted|(?:not|no longer|stopped) accepting|fatal (?:\w+ )?error|start request repeated|"
-        r"\bsig(?:abrt|segv|bus|ill)\b|double free|\bno \w+ (?:are )?(?:left|alive|running)\b|i/o error, dev|refusing to (?:serve|start|run)"
+        r"\bcrashed|\baborting|\bhalted|(?:not|no longer|stopped) accepting|"
+        r"fatal (?:\w+ )?error|start request repeated|"
+        r"\bsig(?:abrt|segv|bus|ill)\b|double free|\bno \w+ (?:are )?(?:left|alive|"
+        r"running)\b|i/o error, dev|refusing to (?:serve|start|run)"
     ),
     # One client's own mistake, which the server rightly turned down.
     "user_error": (
         r"declined|validation (?:failed|error)|\bcoupon|out of stock|client (?:closed|disconnected|aborted|cancel)|"
         r"closed by the (?:browser|client|user)|"
-        r"cancell?ed by (?:the )?(?:user|client|customer)|due to user request|session (?:has )?expired|idle.{0,20}timeout|"
+        r"cancell?ed by (?:the )?(?:user|client|customer)|due to user request|"
+        r"session (?:has )?expired|idle.{0,20}timeout|"
         r"invalid (?:e-?mail|postcode|phone|input)|already (?:exists|processed)"
     ),
     "attack": (
@@ -82,8 +202,10 @@ _PATTERNS = {
     ),
     # Says that something was tried and did not happen. The noun "error" alone does not.
     "failed": (
-        r"\bfail(?:ed|s|ure)\b|could ?n[o']t|cannot|can't|unable to|\b(?:was|were) not \w+(?:ed|en|nt)\b|\baborted|\brefused|"
-        r"\brejected|timed out|\w(?:error|exception)\b|\berror:|\be(?:mfile|nfile|nospc|nomem|acces|pipe|conn\w+)\b|gave up|\blost\b"
+        r"\bfail(?:ed|s|ure)\b|could ?n[o']t|cannot|can't|unable to|\b(?:was|"
+        r"were) not \w+(?:ed|en|nt)\b|\baborted|\brefused|"
+        r"\brejected|timed out|\w(?:error|exception)\b|\berror:|\be(?:mfile|"
+        r"nfile|nospc|nomem|acces|pipe|conn\w+)\b|gave up|\blost\b"
     ),
     "retry": r"\bretry(?:ing)?\b|will try again",
     "recovery": r"\b(?:reconnected|recovered|re-?established|restored|back (?:up|online)|succeeded (?:after|on))\b",

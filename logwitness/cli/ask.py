@@ -53,13 +53,17 @@ def ask(
     mode: Annotated[Mode, option(ANSWERING, "How to answer.")] = "react",
     domain: Annotated[Domain, option(ANSWERING, "Ask the logs, or the documents.")] = "runtime",
     engine: Annotated[Literal["local", "ray"], option(ANSWERING, "Where to scan.")] = "local",
-    show_prompt: Annotated[bool, option(ANSWERING, "Print what a model would get; send nothing.", "--show-prompt")] = False,
+    show_prompt: Annotated[
+        bool, option(ANSWERING, "Print what a model would get; send nothing.", "--show-prompt")
+    ] = False,
     format: Annotated[Literal["text", "json", "markdown", "html"], option(OUTPUT, "The view.")] = "text",
     output: Annotated[Path | None, option(OUTPUT, "Write the report here.", "--output", "-o", metavar="FILE")] = None,
     trace_file: options.TraceFile = None,
     verbose: options.Verbose = False,
     fail_on: Annotated[Literal["anomaly"] | None, option(OUTPUT, "Exit 1 unless the verdict is no_anomaly.")] = None,
-    version: Annotated[bool, option(None, "Print the version.", "--version", callback=_show_version, is_eager=True)] = False,
+    version: Annotated[
+        bool, option(None, "Print the version.", "--version", callback=_show_version, is_eager=True)
+    ] = False,
 ) -> None:
     """Say what broke and cite the lines that show it, or say that the logs cannot tell and what to collect."""
     from logwitness.cli.answering import answer_and_show

@@ -1,28 +1,29 @@
 """`logwitness baseline`: keep the profile of healthy logs, so that they are read only once."""
 
 import json
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from logwitness.analysis.redaction import safe
+from logwitness.cli import options
+from logwitness.cli.options import described, new_app
 from logwitness.cli.progress import progress_bars
 from logwitness.config import load_settings
 from logwitness.errors import InputError
 
-app = typer.Typer(help="Save the profile of healthy logs under a name, to use with --compare.", add_completion=False)
+app = new_app("Save the profile of healthy logs under a name, to use with --compare.")
 
 Name = Annotated[str, typer.Argument(help="The baseline's name.")]
 
 
-@app.command()
+@app.command(**described("logwitness baseline save healthy /var/log/nova"))
 def save(
     name: Name,
     paths: Annotated[list[str], typer.Argument(help="Files, folders, globs or archives of healthy logs.")],
     force: Annotated[bool, typer.Option("--force", help="Replace a baseline of this name.")] = False,
-    timezone: Annotated[str | None, typer.Option(help="The zone of times that name none.")] = None,
-    definitions: Annotated[list[Path] | None, typer.Option(help="A TOML file that adds a format or a system.")] = None,
+    timezone: options.Timezone = None,
+    definitions: options.Definitions = None,
     engine: Annotated[Literal["local", "ray"], typer.Option(help="Scan here, or on a Ray cluster.")] = "local",
 ) -> None:
     """Read the logs and save their profile: counts, times and one redacted example of each kind of message."""
@@ -34,8 +35,8 @@ def save(
     if baselines.path_of(name, settings.home).exists() and not force:
         raise InputError(f"a baseline is already saved as {name}: add --force to replace it")
     read = ReadOptions(timezone=timezone, definitions=tuple(definitions or ()))
-    options = ScanOptions(read, engine=engine, ray_address=settings.ray_address, keep_records=False)
-    with progress_bars() as progress, scan(paths, options, progress) as logs:
+    scanning = ScanOptions(read, engine=engine, ray_address=settings.ray_address, keep_records=False)
+    with progress_bars() as progress, scan(paths, scanning, progress) as logs:
         records = sum(file.records for file in logs.files)
         if not records:
             raise InputError(f"{', '.join(paths)}: no log lines to save")
@@ -49,9 +50,9 @@ def save(
     typer.echo(f"Use it with: logwitness --compare {name} LOGS")
 
 
-@app.command("list")
+@app.command("list", **described("logwitness baseline list"))
 def list_(
-    output_format: Annotated[Literal["text", "json"], typer.Option("--format", help="How to print.")] = "text",
+    format: options.Format = "text",
 ) -> None:
     """Show the saved baselines."""
     from logwitness.analysis.scan import baselines
@@ -68,16 +69,16 @@ def list_(
         first, last = (f"{pick(times):%Y-%m-%dT%H:%M:%SZ}" if times else None for pick in (min, max))
         records = sum(file.records for file in files)
         listed.append({"name": name, "files": len(files), "records": records, "first_time": first, "last_time": last})
-        if output_format == "text":
+        if format == "text":
             span = f"{first} to {last}" if times else "no times"
             typer.echo(f"{name:<20} files: {len(files):<6,} records: {records:<12,} {span}")
-    if output_format == "json":
+    if format == "json":
         typer.echo(json.dumps({"baselines": listed}))
     elif not listed:
         typer.echo("No baseline is saved. Save one with: logwitness baseline save NAME PATHS")
 
 
-@app.command()
+@app.command(**described("logwitness baseline remove healthy"))
 def remove(name: Name) -> None:
     """Delete a saved baseline. The logs that it was made from are not touched."""
     from logwitness.analysis.scan import baselines

@@ -2,24 +2,26 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from logwitness.analysis.redaction import safe
+from logwitness.cli import options
+from logwitness.cli.options import described, new_app
 from logwitness.cli.progress import progress_bars
 
-app = typer.Typer(add_completion=False)
+app = new_app()
 
 
-@app.command()
+@app.command(**described("logwitness convert /var/log/syslog -o train.jsonl"))
 def convert(
     logs: Annotated[list[str], typer.Argument(help="Log files, folders, globs or archives, or - for standard input.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = Path("train.jsonl"),
     per_template: Annotated[
         int | None, typer.Option(min=1, help="Keep only this many messages of each template. Training reads 16.")
     ] = None,
-    format: Annotated[Literal["text", "json"], typer.Option(help="How to print the summary.")] = "text",
+    format: options.Format = "text",
 ) -> None:
     """Turn logs into training data for `logwitness train`, labelled by keywords and with secrets redacted."""
     from logwitness.training.convert import convert as run

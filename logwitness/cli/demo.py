@@ -1,11 +1,11 @@
 """`logwitness demo`: the bundled incident, from any folder."""
 
-import typer
+from logwitness.cli.options import described, new_app
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app = new_app()
 
 
-@app.command()
+@app.command(**described("logwitness demo"))
 def demo() -> None:
     """Diagnose the bundled sample: an OpenStack controller on a healthy morning and on a bad one."""
     from logwitness.analysis.inputs import sample_folder

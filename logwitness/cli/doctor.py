@@ -4,19 +4,19 @@ import json
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass
-from enum import StrEnum
 from importlib.util import find_spec
-from typing import Annotated
 
 import typer
 
 from logwitness.analysis.redaction import safe
+from logwitness.cli import options
+from logwitness.cli.options import described, new_app
 from logwitness.config import Settings, load_settings
-from logwitness.errors import LogwitnessError, UnavailableError
+from logwitness.errors import LogwitnessError, UnavailableError, install_command
 from logwitness.execution.llm.ladder import open_runtime
 from logwitness.execution.llm.tiers import OLLAMA_TIERS, best_at_hand, models_on_this_machine, parse_tiers
 
-app = typer.Typer(add_completion=False)
+app = new_app()
 
 # Each extra, what it is for, and the modules that show it to be installed.
 _EXTRAS = {
@@ -27,14 +27,13 @@ _EXTRAS = {
     "memory": ("recall of similar incidents", ("faiss", "onnxruntime", "tokenizers", "huggingface_hub")),
     "kubernetes": ("actions on a cluster", ("kubernetes",)),
     "ray": ("--engine ray", ("ray",)),
+    "plot": ("evaluate --plot", ("matplotlib",)),
+    "swarm": ("watch --swarm", ("zmq", "grpc")),
+    "learn": ("swarm train and finetune", ("ray", "gymnasium", "torch", "peft")),
+    "serve": ("the dashboard and the API", ("fastapi", "uvicorn", "python_multipart", "prometheus_client")),
+    "mcp": ("logwitness mcp", ("mcp",)),
+    "triage": ("triage serve", ("openenv",)),
 }
-
-
-class Format(StrEnum):
-    """How to print the checks."""
-
-    text = "text"
-    json = "json"
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ def _tiers(settings: Settings) -> Iterator[Check]:
 def _extras() -> Iterator[Check]:
     for extra, (purpose, modules) in _EXTRAS.items():
         ready = all(find_spec(module) for module in modules)
-        yield Check("extra", extra, ready, purpose if ready else f'for {purpose}, run pip install ".[{extra}]"')
+        yield Check("extra", extra, ready, purpose if ready else f"for {purpose}, run {install_command(extra)}")
 
 
 def _classifier(settings: Settings) -> Check:
@@ -93,11 +92,11 @@ def examine(settings: Settings) -> list[Check]:
     return [*_tiers(settings), _classifier(settings), *_extras(), *_indexes(settings)]
 
 
-@app.command()
-def doctor(format: Annotated[Format, typer.Option(case_sensitive=False, help="How to print.")] = Format.text) -> None:
+@app.command(**described("logwitness doctor"))
+def doctor(format: options.Format = "text") -> None:
     """Check each LLM tier, model, extra and index, and say what to do about any that is not ready."""
     checks = examine(load_settings())
-    if format is Format.json:
+    if format == "json":
         typer.echo(json.dumps({"version": 1, "checks": [asdict(check) for check in checks]}, indent=2))
         return
     width = max(len(check.name) for check in checks)

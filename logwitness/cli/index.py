@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from logwitness.analysis.redaction import safe
+from logwitness.cli import options
+from logwitness.cli.options import described, new_app
 from logwitness.cli.progress import progress_bars
 from logwitness.config import Settings, load_settings
 from logwitness.errors import InputError
@@ -15,22 +17,19 @@ from logwitness.errors import InputError
 if TYPE_CHECKING:
     from logwitness.rag.store import Source
 
-app = typer.Typer(
-    help="Index runbooks, papers and log sets for search by meaning. With no command, it runs `build`.",
-    add_completion=False,
-)
+app = new_app("Index runbooks, papers and log sets for search by meaning. With no command, it runs `build`.")
 
 Domain = Literal["runtime", "knowledge"]
 _DEFAULT_PAPERS = 50
 
 
-@app.callback(invoke_without_command=True)
+@app.callback(invoke_without_command=True, no_args_is_help=False)
 def _default(context: typer.Context) -> None:
     if context.invoked_subcommand is None:
         build()
 
 
-@app.command()
+@app.command(**described("logwitness index build runbooks/"))
 def build(
     paths: Annotated[
         list[str] | None, typer.Argument(help="Markdown or PDF files, logs, folders, or names of log sets.")
@@ -57,7 +56,7 @@ def build(
             _update(name, settings, new)
 
 
-@app.command()
+@app.command(**described("logwitness index update"))
 def update() -> None:
     """Read changed sources again, and embed only what is new."""
     from logwitness.rag import store
@@ -71,7 +70,7 @@ def update() -> None:
         _update(domain, settings)
 
 
-@app.command()
+@app.command(**described("logwitness index arxiv log anomaly detection"))
 def arxiv(
     query: Annotated[list[str], typer.Argument(help='Words that must all occur, as in "log anomaly cat:cs.SE".')],
     limit: Annotated[int, typer.Option(min=1, max=1000, help="The most papers to add.")] = _DEFAULT_PAPERS,
@@ -94,7 +93,7 @@ def arxiv(
     _update("knowledge", settings, [Source(kind="arxiv", name=safe(asked), entries=tuple(papers))])
 
 
-@app.command()
+@app.command(**described("logwitness index remove runbooks/"))
 def remove(source: Annotated[str, typer.Argument(help="A path, log set or arXiv query that was indexed.")]) -> None:
     """Forget one source. Its files are not touched."""
     from logwitness.rag import indexing
@@ -103,8 +102,8 @@ def remove(source: Annotated[str, typer.Argument(help="A path, log set or arXiv 
     _show(settings, indexing.remove(source, settings))
 
 
-@app.command()
-def status(format: Annotated[Literal["text", "json"], typer.Option(help="How to print it.")] = "text") -> None:
+@app.command(**described("logwitness index status"))
+def status(format: options.Format = "text") -> None:
     """List what each index holds, and whether it is stale."""
     from logwitness.rag.status import status as read_status
 

@@ -18,10 +18,18 @@ _SHUTDOWN_SECONDS = 5
 
 
 def answering(
-    settings: Settings, llm: str, classifier: str, timezone: str | None, ignore: Path | None, definitions: list[Path] | None
+    settings: Settings,
+    llm: str,
+    classifier: str,
+    timezone: str | None,
+    ignore: Path | None,
+    definitions: list[Path] | None,
 ) -> Request:
     """What every request to a server starts from. It is checked now, so that no caller meets a mistake in it."""
-    tiers = (f"local:{Path(tier[6:]).expanduser().resolve()}" if tier.startswith("local:") else tier for tier in llm.split(","))
+    tiers = (
+        f"local:{Path(tier[6:]).expanduser().resolve()}" if tier.startswith("local:") else tier
+        for tier in llm.split(",")
+    )
     request = Request(
         llm=",".join(tiers),
         classifier=classifier if classifier in ("auto", "none") else str(Path(classifier).resolve()),

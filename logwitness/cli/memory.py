@@ -41,7 +41,9 @@ def list_(
 
 
 @app.command(**described("logwitness memory show 3f9a1c20de"))
-def show(id: Annotated[str, typer.Argument(help="An incident's id, or an action's.")], format: options.Format = "text") -> None:
+def show(
+    id: Annotated[str, typer.Argument(help="An incident's id, or an action's.")], format: options.Format = "text"
+) -> None:
     """Show one incident in full."""
     with _ledger() as ledger:
         history = ledger.history(id.partition("-")[0])
@@ -50,7 +52,9 @@ def show(id: Annotated[str, typer.Argument(help="An incident's id, or an action'
         return
     incident = history.incident
     lines = [f"Incident {incident.id} on {incident.scope}, {incident.time:%Y-%m-%d %H:%M:%S} UTC"]
-    lines += [f"{incident.service} ({incident.fault_class or 'no class'}): {incident.template}"] * bool(incident.service)
+    lines += [f"{incident.service} ({incident.fault_class or 'no class'}): {incident.template}"] * bool(
+        incident.service
+    )
     for attempt in history.attempts:
         plan, decision = attempt.plan, attempt.decision
         lines += ["", f"{plan.id}  {plan.title}, from {plan.source}. {plan.reason}"]

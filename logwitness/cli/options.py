@@ -71,4 +71,6 @@ TraceFile = Annotated[Path | None, option(OUTPUT, "Write every step here, as JSO
 Verbose = Annotated[bool, option(OUTPUT, "Show all evidence, files and steps.", "--verbose", "-v")]
 Host = Annotated[str, option(None, "The address to listen on.", metavar="ADDRESS")]
 Port = Annotated[int, option(None, "The port to listen on.", metavar="N", min=0, max=65535)]
-Roots = Annotated[list[Path] | None, option(INPUT, "A folder that callers may read logs from. Repeatable.", metavar="DIR")]
+Roots = Annotated[
+    list[Path] | None, option(INPUT, "A folder that callers may read logs from. Repeatable.", metavar="DIR")
+]

@@ -47,9 +47,17 @@ def serve(
 
     settings = load_settings()
     if not is_loopback(host) and len(settings.token or "") < SHORTEST_TOKEN:
-        raise InputError(f"--host {host} can be reached by others: set LOGWITNESS_TOKEN to {SHORTEST_TOKEN} or more characters")
+        raise InputError(
+            f"--host {host} can be reached by others: set LOGWITNESS_TOKEN to {SHORTEST_TOKEN} or more characters"
+        )
     request = answering(settings, llm, classifier, timezone, ignore, definitions)
     limits = ServiceOptions(
-        tuple(root or ()), request, workers, max_upload << 20, tuple(alert_logs or ()), alert_baseline, tuple(protect or ())
+        tuple(root or ()),
+        request,
+        workers,
+        max_upload << 20,
+        tuple(alert_logs or ()),
+        alert_baseline,
+        tuple(protect or ()),
     )
     listen(create_app(Service(settings, limits)), host, port, "The dashboard")

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 app = new_app("Show, check or train the jury that votes on blocks and isolations under `watch --swarm`.")
 
-Episodes = Annotated[int, option(None, "Simulated episodes of ten cases; a third are held out.", metavar="N", min=2, max=1000)]
+Episodes = Annotated[
+    int, option(None, "Simulated episodes of ten cases; a third are held out.", metavar="N", min=2, max=1000)
+]
 _CHECK_VOTES = 51
 _HOLD_OUT_EVERY = 3
 
@@ -40,7 +42,10 @@ def status(format: options.Format = "text") -> None:
         print(f"Policy {swarm.policy}, threat level {swarm.threat}" + (", emergency mode" if swarm.emergency else ""))
         print(f"{'AGENT':<16}{'ROLE':<13}{'STATUS':<11}{'UPTIME':>8}{'SCORE':>7}  LAST ACTION")
         for a in swarm.agents:
-            print(f"{a.id:<16}{a.role:<13}{a.status:<11}{a.uptime:>7.0f}s{a.anomaly_score:>7.2f}  {safe(a.last_action, 80)}")
+            print(
+                f"{a.id:<16}{a.role:<13}{a.status:<11}{a.uptime:>7.0f}s{a.anomaly_score:>7.2f} "
+                f" {safe(a.last_action, 80)}"
+            )
     if not swarms:
         print("No swarm is running. Start one with: logwitness watch --swarm LOGS")
 
@@ -65,7 +70,10 @@ def check(format: options.Format = "text") -> None:
         print(json.dumps({"ok": whole, "agents": agents, "median_vote_ms": milliseconds}))
     else:
         print(f"gRPC     the swarm answered on its Unix socket, with {agents} agents ready")
-        print(f"ZeroMQ   {'every' if whole else 'NOT every'} agent voted in {_CHECK_VOTES} ballots; median {milliseconds} ms")
+        print(
+            f"ZeroMQ   {'every' if whole else 'NOT every'} agent voted in "
+            f"{_CHECK_VOTES} ballots; median {milliseconds} ms"
+        )
     if not whole:
         raise typer.Exit(1)
 
@@ -83,14 +91,20 @@ def train(
     reinforcement.require_extra()
     settings = load_settings()
     with progress_bars() as progress:
-        result = reinforcement.train(settings.home, *_cases(settings, episodes, seed, progress), iterations, seed, progress)
+        result = reinforcement.train(
+            settings.home, *_cases(settings, episodes, seed, progress), iterations, seed, progress
+        )
     if format == "json":
         print(result.model_dump_json(indent=2))
         return
     print(f"Mean reward on {result.held_out} held-out cases, after training on {result.cases}:")
     for name in ("random", "hand_written", "current", "trained"):
         print(f"  {name.replace('_', '-'):<14}{getattr(result, name):+.3f}")
-    print(f"Promoted as {result.promoted}; `swarm rollback` goes back." if result.promoted else "Not promoted: it is no better.")
+    print(
+        f"Promoted as {result.promoted}; `swarm rollback` goes back."
+        if result.promoted
+        else "Not promoted: it is no better."
+    )
 
 
 @app.command(**described("logwitness swarm rollback"))
@@ -115,7 +129,9 @@ def finetune(
 
     reinforcement.require_extra()
     with progress_bars() as progress:
-        result = finetuning.finetune(model, *_cases(load_settings(), episodes, seed, progress), output, steps, seed, progress)
+        result = finetuning.finetune(
+            model, *_cases(load_settings(), episodes, seed, progress), output, steps, seed, progress
+        )
     said = f"The held-out loss went from {result.loss_before} to {result.loss_after}. The adapter is in {output}."
     print(result.model_dump_json(indent=2) if format == "json" else safe(said))
 

@@ -1,30 +1,31 @@
 """`logwitness templates`: the kinds of message in a log, and how often each occurs."""
 
 import json
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from logwitness.analysis.redaction import safe
+from logwitness.cli import options
+from logwitness.cli.options import described, new_app
 from logwitness.cli.progress import progress_bars
 from logwitness.errors import InputError
 
-app = typer.Typer(add_completion=False)
+app = new_app()
 
 
-@app.command()
+@app.command(**described("logwitness templates /var/log/syslog"))
 def templates(
     path: Annotated[str, typer.Argument(help="A log file, or - for stdin. As text, a folder or archive too.")],
-    output_format: Annotated[Literal["text", "json"], typer.Option("--format", help="JSON also lists lines.")] = "text",
-    definitions: Annotated[list[Path] | None, typer.Option(help="A TOML file that adds a format or a system.")] = None,
+    format: options.Format = "text",
+    definitions: options.Definitions = None,
 ) -> None:
     """Group a log's messages into templates, most frequent first."""
     from logwitness.analysis.scan.listing import list_templates
     from logwitness.analysis.scan.logset import ScanOptions, scan
     from logwitness.sources.reading import ReadOptions
 
-    as_json = output_format == "json"
+    as_json = format == "json"
     with progress_bars() as progress:
         logs = scan([path], ScanOptions(ReadOptions(definitions=tuple(definitions or ()))), progress)
     with logs:
@@ -41,7 +42,3 @@ def templates(
     else:
         for each in found:
             typer.echo(f"{each.count:>9,}  {safe(each.text)}")
-
-
-if __name__ == "__main__":
-    app()

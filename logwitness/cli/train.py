@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from logwitness.analysis.redaction import safe
+from logwitness.cli import options
+from logwitness.cli.options import described, new_app
 from logwitness.cli.progress import progress_bars
 from logwitness.config import load_settings
 from logwitness.errors import InputError
@@ -13,10 +15,10 @@ from logwitness.errors import InputError
 if TYPE_CHECKING:
     from logwitness.execution.classifier.manifest import Manifest
 
-app = typer.Typer(add_completion=False)
+app = new_app()
 
 
-@app.command()
+@app.command(**described("logwitness train --prepare", "logwitness train train.jsonl -o my-classifier"))
 def train(
     data: Annotated[list[Path] | None, typer.Argument(help="Files that `logwitness convert` wrote.")] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="The folder for the classifier.")] = None,
@@ -29,7 +31,7 @@ def train(
         bool, typer.Option("--prepare", help="Do not train: download DistilBERT and make a classifier ready for use.")
     ] = False,
     classifier: Annotated[Path | None, typer.Option(help="With --prepare: this one, not the shipped one.")] = None,
-    format: Annotated[Literal["text", "json"], typer.Option(help="How to print the result.")] = "text",
+    format: options.Format = "text",
 ) -> None:
     """Fine-tune DistilBERT on labelled log messages, or with --prepare set up the shipped classifier."""
     from logwitness.execution.classifier import store

@@ -22,7 +22,7 @@ def serve(host: options.Host = "127.0.0.1", port: options.Port = 7860) -> None:
     from logwitness.cli.listening import listen
     from logwitness.triage.server import create_app
 
-    listen(create_app(load_settings().triage_task), host, port, "The triage environment")
+    listen(create_app(), host, port, "The triage environment")
 
 
 @app.command(**described("logwitness triage run --episodes 20", "logwitness triage run --agent random --format json"))

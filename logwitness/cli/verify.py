@@ -3,22 +3,25 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+from logwitness.cli import options
+from logwitness.cli.options import described, new_app
+
+app = new_app()
 
 _WORDS = {"holds": "holds", "fails": "FAILS", "cannot_recheck": "cannot recheck"}
 
 
-@app.command()
+@app.command(**described("logwitness --format json -o report.json && logwitness verify report.json"))
 def verify(
     report: Annotated[Path, typer.Argument(help="A report saved with --format json.")],
     directory: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where its relative paths start, if the logs have moved.")
     ] = None,
-    format: Annotated[Literal["text", "json"], typer.Option(case_sensitive=False, help="The view.")] = "text",
+    format: options.Format = "text",
 ) -> None:
     """Check every quote, count and absence in a report. Exits 1 unless all of them still hold."""
     from logwitness.analysis.phrases import counted

@@ -91,7 +91,9 @@ class WatchView:
         elif isinstance(event, Raised):
             self._counts["alert"] += 1
             first = next(iter(event.alert.triggers.values()))
-            said = f"\n{event.alert.time:%H:%M:%S}  Alert {event.alert.number}: {safe(first.service, 80)}, {first.detail}"
+            said = (
+                f"\n{event.alert.time:%H:%M:%S}  Alert {event.alert.number}: {safe(first.service, 80)}, {first.detail}"
+            )
             self._console.print(Text(said, "bold yellow"))
         elif isinstance(event, Stepped):
             self._stepped(event)

@@ -58,7 +58,7 @@ class Activity(Model):
 
 
 class Timeline(Model):
-    """The incident by service, in periods of `seconds` from `start`. The healthy counts are from the baseline's start."""
+    """The incident by service, in periods of `seconds` from `start`. Healthy counts begin with the baseline."""
 
     start: Moment
     seconds: int

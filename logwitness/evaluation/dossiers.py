@@ -42,7 +42,9 @@ class _Clerk:
         return None
 
 
-def simulated_records(seeds: Iterable[int], settings: Settings, progress: Callable[[str, int, int], None]) -> list[Record]:
+def simulated_records(
+    seeds: Iterable[int], settings: Settings, progress: Callable[[str, int, int], None]
+) -> list[Record]:
     """The cases of one `lookalikes` episode for each seed."""
     records, played = [], list(seeds)
     for done, seed in enumerate(played, 1):

@@ -1,4 +1,4 @@
-"""Plays one episode, and grades it by the simulator's own record. The agent's word for its success counts for nothing."""
+"""Plays one episode, and grades it by the simulator's own record. The agent's word counts for nothing."""
 
 from dataclasses import dataclass, field
 

@@ -1,6 +1,7 @@
 """The nodes and edges, in the order of the picture in docs/architecture.md."""
 
 from functools import cache
+from itertools import pairwise
 
 from langgraph.graph import END, StateGraph
 from langgraph.graph.state import CompiledStateGraph
@@ -25,10 +26,11 @@ from logwitness.nodes.verify import verify
 def build_graph() -> CompiledStateGraph[State, Context, State, State]:
     """Compile the graph. It has no checkpointer, which would store current logs."""
     graph = StateGraph(State, context_schema=Context)
-    graph.add_sequence([monitor, compare, retrieve, classify])
-    graph.add_sequence([tools, diagnose])
-    graph.add_node(verify)
-    graph.add_sequence([explain, plan])
+    graph.add_node(monitor).add_node(compare).add_node(retrieve).add_node(classify)
+    graph.add_node(diagnose).add_node(tools).add_node(verify).add_node(explain).add_node(plan)
+    for path in (("monitor", "compare", "retrieve", "classify"), ("tools", "diagnose"), ("explain", "plan")):
+        for start, end in pairwise(path):
+            graph.add_edge(start, end)
     add_acting(graph)
     graph.add_node(report)
     add_modes(graph)

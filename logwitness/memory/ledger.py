@@ -89,7 +89,9 @@ class Ledger:
 
     def attempts(self, incident: str) -> list[Attempt]:
         """The plans of an incident, in order."""
-        return [_attempt(row) for row in self._db.run("SELECT * FROM attempts WHERE incident = ? ORDER BY rowid", incident)]
+        return [
+            _attempt(row) for row in self._db.run("SELECT * FROM attempts WHERE incident = ? ORDER BY rowid", incident)
+        ]
 
     def attempts_on(self, target: str) -> list[Attempt]:
         """Every plan that was aimed at this target."""
@@ -115,13 +117,16 @@ class Ledger:
             *(decision.model_dump_json(), outcome.status, outcome.detail, outcome.plan),
         )
 
-    def begin(self, decision: Decision, change: Change, now: datetime, objection: Callable[[], str | None]) -> str | None:
+    def begin(
+        self, decision: Decision, change: Change, now: datetime, objection: Callable[[], str | None]
+    ) -> str | None:
         """Write the intent to act, or return the objection. No other writer comes between the two."""
         with self._db.transaction():
             if reason := objection():
                 return reason
             self._db.run(
-                "UPDATE attempts SET decision = ?, change = ?, status = 'started', detail = ?, started = ? WHERE id = ?",
+                "UPDATE attempts SET decision = ?, change = ?, status = "
+                "'started', detail = ?, started = ? WHERE id = ?",
                 *(decision.model_dump_json(), change.model_dump_json(), change.summary, now.timestamp(), decision.plan),
             )
         return None
@@ -154,7 +159,9 @@ class Ledger:
 
     def vectors(self, model: str) -> dict[str, bytes]:
         """The cached embedding of each template."""
-        return {row[0]: row[1] for row in self._db.run("SELECT template, vector FROM embeddings WHERE model = ?", model)}
+        return {
+            row[0]: row[1] for row in self._db.run("SELECT template, vector FROM embeddings WHERE model = ?", model)
+        }
 
     def keep_vectors(self, model: str, vectors: Mapping[str, bytes]) -> None:
         """Cache embeddings."""

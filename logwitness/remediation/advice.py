@@ -27,7 +27,9 @@ def advise(
     facts = {
         "fault": {"service": incident.service, "class": incident.fault_class, "message": template},
         "tried": [plan.title for plan in tried],
-        "options": [{"action": plan.action, "on": plan.target and plan.target.name, "risk": plan.risk} for plan in options],
+        "options": [
+            {"action": plan.action, "on": plan.target and plan.target.name, "risk": plan.risk} for plan in options
+        ],
     }
     instructions = files("logwitness").joinpath("prompts/plan.md").read_text(encoding="utf-8")
     messages = [SystemMessage(instructions), HumanMessage(json.dumps(facts, ensure_ascii=False))]

@@ -88,4 +88,6 @@ def _is_healthy(record: LogRecord) -> bool:
 def _announces(record: LogRecord, victim: str, began: datetime) -> bool:
     """A line with a peer or a request in it may hold a client's own words, and so vouches for nobody."""
     ours = record.service != victim and peer_of(record) is None and record.status is None
-    return ours and bool(record.time and record.time <= began and _STARTS.search(record.message)) and _is_healthy(record)
+    return (
+        ours and bool(record.time and record.time <= began and _STARTS.search(record.message)) and _is_healthy(record)
+    )

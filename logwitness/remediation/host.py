@@ -91,7 +91,9 @@ def _restart(service: str) -> Change:
     others = [name for key in ("RequiredBy", "BoundBy", "ConsistsOf") for name in facts.get(key, "").split()]
     others = sorted({name for name in others if name.endswith(".service")})
     summary = f"run systemctl restart {unit}" + (f", which also restarts {', '.join(others)}" if others else "")
-    return Change(action="restart_service", target=service, summary=summary, data={"unit": unit}, touches=(unit, *others))
+    return Change(
+        action="restart_service", target=service, summary=summary, data={"unit": unit}, touches=(unit, *others)
+    )
 
 
 def _table(address: str) -> str:
@@ -104,7 +106,11 @@ def _family(version: int) -> str:
 
 def _replace(table: str, chains: dict[str, list[str]]) -> None:
     """Give a table of our own exactly these rules, or with none remove it. One call of nft is one transaction."""
-    commands = [f"add table inet {table}", f"delete table inet {table}", *([f"add table inet {table}"] if chains else [])]
+    commands = [
+        f"add table inet {table}",
+        f"delete table inet {table}",
+        *([f"add table inet {table}"] if chains else []),
+    ]
     for hook, rules in chains.items():
         commands.append(f"add chain inet {table} on_{hook} {{ type filter hook {hook} priority 0 ; }}")
         commands += [f"add rule inet {table} on_{hook} {rule}" for rule in rules]
@@ -121,5 +127,7 @@ def _run(*command: str) -> str:
     except subprocess.TimeoutExpired as error:
         raise ExecutionError(f"{command[0]} did not end within {TIMEOUT_SECONDS} s") from error
     if done.returncode:
-        raise ExecutionError(f"{command[0]} failed: {' '.join(done.stderr.split()) or f'exit status {done.returncode}'}")
+        raise ExecutionError(
+            f"{command[0]} failed: {' '.join(done.stderr.split()) or f'exit status {done.returncode}'}"
+        )
     return done.stdout

@@ -12,9 +12,28 @@ from logwitness.domain.record import LogRecord
 
 # Whole key paths in lower case, with "_", "-" and "@" left out. X-Forwarded-For and its like are the client's word.
 _PEER_KEYS = frozenset(
-    "peer peerip peeraddr peeraddress remoteaddr remoteaddress remoteip clientip clientaddr clientaddress srcip "
-    "sourceip client.ip client.address source.ip source.address network.peer.address req.remoteaddress "
-    "request.remoteip httprequest.remoteip".split()
+    [
+        "peer",
+        "peerip",
+        "peeraddr",
+        "peeraddress",
+        "remoteaddr",
+        "remoteaddress",
+        "remoteip",
+        "clientip",
+        "clientaddr",
+        "clientaddress",
+        "srcip",
+        "sourceip",
+        "client.ip",
+        "client.address",
+        "source.ip",
+        "source.address",
+        "network.peer.address",
+        "req.remoteaddress",
+        "request.remoteip",
+        "httprequest.remoteip",
+    ]
 )
 _CLIENT_KEY = re.compile(r"user|login|name|mail|ur[il]|path|query|agent|refer|header|req|body|input|msg|message|err")
 _DEEPEST_KEY = 3

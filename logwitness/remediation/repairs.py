@@ -27,7 +27,7 @@ DETAIL_LENGTH = 600
 
 @dataclass(frozen=True)
 class Repairs:
-    """Without `recall` no template is kept or searched, but actions are still entered: the limits and undo need them."""
+    """Without `recall` no template is kept, but actions are still entered: the limits and undo need them."""
 
     executor: Executor
     ledger: Ledger
@@ -75,7 +75,11 @@ class Repairs:
             update={"service": cause.finding.service, "fault_class": cause.finding.fault_class}
         )
         targets = draw_targets(cause, logs)
-        if "server" in targets and self.policy.approve != "dry-run" and elsewhere(incident.scope, targets["server"].name):
+        if (
+            "server" in targets
+            and self.policy.approve != "dry-run"
+            and elsewhere(incident.scope, targets["server"].name)
+        ):
             reason = f"The fault is on {targets['server'].name}, and only this machine can be changed from here."
             return self.ledger.add_plan(no_action(incident, reason)), []
         planner = Planner(current, cause.template, targets, tried, lambda p: self._vet(p, current, targets.values()))
@@ -119,7 +123,7 @@ class Repairs:
         return Decision(plan=plan.id, verdict="refused", by="person", reason="declined")
 
     def execute(self, plan: Plan, decision: Decision) -> Outcome:
-        """Carry out a reviewed plan. The intent is on the disk first, so a kill can lose an action but not repeat it."""
+        """Carry out a plan. The intent is on the disk first, so a kill can lose an action but not repeat it."""
         outcome = self._execute(plan, decision)
         if self.jury:
             self.jury.record(outcome)

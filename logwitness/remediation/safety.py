@@ -10,11 +10,37 @@ from logwitness.remediation.peers import address
 from logwitness.remediation.policy import Policy, matches
 
 # Without these nobody can log in, see the logs or undo anything. No allow-list reaches them.
-ALWAYS_PROTECTED = (
-    "ssh sshd sshd-* sshd@* init systemd systemd-* kernel dbus dbus-* networking networkmanager nftables firewalld "
-    "auditd rsyslog rsyslogd containerd docker dockerd crio kubelet kubernetes kube-* etcd coredns localhost "
-    "logwitness logwitness-*"
-).split()
+ALWAYS_PROTECTED = [
+    "ssh",
+    "sshd",
+    "sshd-*",
+    "sshd@*",
+    "init",
+    "systemd",
+    "systemd-*",
+    "kernel",
+    "dbus",
+    "dbus-*",
+    "networking",
+    "networkmanager",
+    "nftables",
+    "firewalld",
+    "auditd",
+    "rsyslog",
+    "rsyslogd",
+    "containerd",
+    "docker",
+    "dockerd",
+    "crio",
+    "kubelet",
+    "kubernetes",
+    "kube-*",
+    "etcd",
+    "coredns",
+    "localhost",
+    "logwitness",
+    "logwitness-*",
+]
 # It cannot begin like an option, and holds nothing that a glob, a path or a selector gives a meaning to.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,252}")
 

@@ -55,7 +55,8 @@ def draw_targets(cause: Cause, logs: LogSet) -> dict[TargetKind, Target]:
     records = records_of(cause, logs)
     service = cause.finding.service
     names: dict[TargetKind, str | None] = {
-        "service": _victim(records, logs) or (service if any(item.service == service for item in cause.evidence) else None),
+        "service": _victim(records, logs)
+        or (service if any(item.service == service for item in cause.evidence) else None),
         "server": _most(map(_server, records), 1),
         "address": _most(map(peer_of, records), FEWEST_PEER_LINES),
     }

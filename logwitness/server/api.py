@@ -42,7 +42,10 @@ def create_app(service: Service) -> FastAPI:
     @app.exception_handler(RequestValidationError)
     async def explain(_: Request, error: RequestValidationError) -> JSONResponse:
         # The input is left out: it may be a whole log, or not even text.
-        faults = [{"loc": [safe(str(at)) for at in e["loc"]], "msg": safe(e["msg"]), "type": e["type"]} for e in error.errors()]
+        faults = [
+            {"loc": [safe(str(at)) for at in e["loc"]], "msg": safe(e["msg"]), "type": e["type"]}
+            for e in error.errors()
+        ]
         return JSONResponse({"detail": faults}, 422)
 
     @app.get("/health", tags=["service"])

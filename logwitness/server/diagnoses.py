@@ -65,7 +65,9 @@ def diagnosis_routes(service: Service) -> APIRouter:
     ) -> Diagnosis:
         """Upload logs and ask about them. They are deleted as soon as there is an answer."""
         service.jobs.check_room()
-        healthy = "baseline" if baseline else baseline_name and await run_in_threadpool(service.roots.healthy, baseline_name)
+        healthy = (
+            "baseline" if baseline else baseline_name and await run_in_threadpool(service.roots.healthy, baseline_name)
+        )
         question = Question.model_construct(query=query, timezone=timezone)
         request = service.request(question, (healthy, "logs") if healthy else None, () if healthy else ("logs",))
         folder = Path(tempfile.mkdtemp(prefix="logwitness-upload-"))

@@ -71,6 +71,8 @@ class Guard:
         if foreign or (origin is not None and origin.partition("://")[2] != host):
             return 403, "another site's page may not use this server"
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        if self._token and not (scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), self._token.encode())):
+        if self._token and not (
+            scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), self._token.encode())
+        ):
             return 401, "send the token, as Authorization: Bearer TOKEN"
         return None

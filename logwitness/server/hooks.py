@@ -20,7 +20,9 @@ def question_for(alert: Alert, logs: tuple[str, ...], baseline: str | None) -> Q
     logs = (said["logwitness_logs"],) if said.get("logwitness_logs") else logs
     baseline = said.get("logwitness_baseline") or baseline
     if not logs:
-        raise InputError("the alert names no logs: give it a logwitness_logs label, or start the server with --alert-logs")
+        raise InputError(
+            "the alert names no logs: give it a logwitness_logs label, or start the server with --alert-logs"
+        )
     about = ": ".join(filter(None, (said.get("alertname"), said.get("summary") or said.get("description"))))
     began = alert.starts_at
     since = f" at {began.astimezone(UTC):%H:%M} UTC" if began and 1970 < began.year < 9000 else ""
@@ -45,7 +47,13 @@ def post(url: str, job: Job) -> None:
     """Send it once, following no redirect, and note on the job how that went."""
     text = f"{parts.title(job.report)}. {job.report.summary}" if job.report else f"The diagnosis failed: {job.error}"
     # Chat services read `text` as markup, in which a log line could ping a channel or hide a link.
-    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("@", "@\u200b").replace("](", "] (")
+    text = (
+        text.replace("&", "&amp;")
+        .replace("<", "&lt;")
+        .replace(">", "&gt;")
+        .replace("@", "@\u200b")
+        .replace("](", "] (")
+    )
     try:
         response = httpx.post(url, json={"text": text, **Diagnosis.of(job).model_dump(mode="json")}, timeout=_SECONDS)
         job.webhook = "sent" if response.is_success else f"not sent: HTTP {response.status_code}"

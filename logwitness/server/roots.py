@@ -24,7 +24,9 @@ class Roots:
 
     def log_sets(self) -> list[str]:
         """The names that need no path."""
-        named = [path.name for path in self._sets.iterdir() if not path.name.startswith(".")] if self._sets.is_dir() else []
+        named = (
+            [path.name for path in self._sets.iterdir() if not path.name.startswith(".")] if self._sets.is_dir() else []
+        )
         return sorted({*named, *SAMPLE_SETS})
 
     def baselines(self) -> list[str]:

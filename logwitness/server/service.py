@@ -61,8 +61,10 @@ class Service:
 
     def request(self, question: Question, compare: tuple[str, str] | None, current_logs: tuple[str, ...]) -> Request:
         """The request for logs that the server itself has vouched for."""
-        window = {"since": question.since, "until": question.until, "timezone": question.timezone or self.options.request.timezone}
-        request = replace(self.options.request, query=question.query, compare=compare, current_logs=current_logs, **window)  # type: ignore[arg-type]
+        request = replace(self.options.request, query=question.query, compare=compare, current_logs=current_logs)
+        request = replace(
+            request, since=question.since, until=question.until, timezone=question.timezone or request.timezone
+        )
         check_request(request)
         return request
 

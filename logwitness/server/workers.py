@@ -38,7 +38,9 @@ class Worker:
                 on_step(Step.model_validate_json(text))
         except (EOFError, OSError) as error:
             self.close()
-            raise UnavailableError("the worker died, perhaps for lack of memory; the server's log may say why") from error
+            raise UnavailableError(
+                "the worker died, perhaps for lack of memory; the server's log may say why"
+            ) from error
 
     def close(self) -> None:
         self._process.kill()

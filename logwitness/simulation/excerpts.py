@@ -80,7 +80,9 @@ def _strays(planted: Sequence[Line], size: int, incidents: int, families: Famili
     sources = SOURCES if incidents > 2 else WEB_STACK
     strays = [text for text in load_strays(families) if text.split()[2] in sources and text.split()[0] != "critical"]
     random.shuffle(strays)
-    disguised = [text for text in strays if is_disguised(text.split()[1], text.split()[0]) and text.split()[0] != "security"]
+    disguised = [
+        text for text in strays if is_disguised(text.split()[1], text.split()[0]) and text.split()[0] != "security"
+    ]
     herrings = [text for text in strays if text.split()[0] == text.split()[1]]
     wanted = -(-size // 3) - sum(is_disguised(line.level, line.truth) for line in planted)
     texts = [*disguised[: max(0, wanted)], *herrings[:2]]

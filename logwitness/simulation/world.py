@@ -211,7 +211,7 @@ class World:
 
 
 def world_for(scenario: str, seed: int, incidents: int | None = None, start: datetime = START) -> World:
-    """A scenario that ends after this many faults, or never. With no faults, it lasts about as long as it would with."""
+    """A scenario that ends after this many faults, or never. With no faults, it lasts about as long."""
     faults = schedule(scenario, seed, incidents)
     calm = timedelta.max if incidents is None else incidents * _USUAL_CYCLE
     return World(faults, seed, start, EPILOGUE if SCENARIOS[scenario] else calm)

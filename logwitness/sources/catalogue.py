@@ -190,7 +190,9 @@ def _read(path: Path) -> Catalogue:
 
 
 _Entry = TypeVar("_Entry", Service, Message, Expectation)
-_LISTS = frozenset({"aliases", "depends_on", "provides", "clues", "match", "unless", "only", "after", "start", "finish"})
+_LISTS = frozenset(
+    {"aliases", "depends_on", "provides", "clues", "match", "unless", "only", "after", "start", "finish"}
+)
 _CHOICES = {"role": get_args(Role), "layer": get_args(Layer), "class": get_args(FaultClass)}
 _NAMES = frozenset({"name", "service", "points_to", *_CHOICES})
 

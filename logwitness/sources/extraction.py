@@ -54,7 +54,7 @@ def extract(lines: pl.DataFrame, format_: Format, day_first: bool) -> pl.DataFra
 def _named(format_: Format) -> dict[str, pl.Expr]:
     """The columns that a format's named groups give."""
     groups = format_.groups
-    columns = {name: pl.col(name) for name in ("service", "host", "logger") if name in groups}
+    columns: dict[str, pl.Expr] = {name: pl.col(name) for name in ("service", "host", "logger") if name in groups}
     if format_.service:
         columns["service"] = columns.get("service", pl.lit(None, pl.String)).fill_null(format_.service)
     if format_.program:

@@ -19,7 +19,7 @@ _FEW_LINES = 2000
 _OPENS_WITH_TIME = r'^(?:[^:]{0,40}[0-9]:[0-9][0-9]:[0-9]|\[ *[0-9]+\.[0-9]+\]|type=|\{.{0,30}"(?:@?time|ts|level|__))'
 
 HEADER = pl.Schema(
-    {
+    {  # type: ignore[arg-type]
         "row": pl.UInt32,
         "text": pl.String,  # What follows the header.
         "format": pl.String,  # The outermost format; null if none matched.

@@ -16,7 +16,7 @@ from logwitness.sources.stamps import TIME
 from logwitness.sources.values import LEVEL
 
 SCHEMA = pl.Schema(
-    {
+    {  # type: ignore[arg-type]
         "block": pl.UInt32,
         "file": pl.String,
         "line": pl.Int64,

@@ -105,9 +105,8 @@ class Agent:
             for alert in list(self._alerts):
                 await self.send(alert)
             self._last_action = f"forwarded {len(self._alerts)} alerts to {message.id}"
-        elif isinstance(message, ConsensusEvent) and message.passed:
-            if (message.topic, message.subject) == ("remove_agent", self.id):
-                self.status = "CONTAINED"
+        elif isinstance(message, ConsensusEvent) and message.passed and message.subject == self.id:
+            self.status = "CONTAINED"
 
     async def run(self) -> None:
         """Until the coordinator ends it, or is itself gone."""

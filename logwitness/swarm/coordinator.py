@@ -103,7 +103,11 @@ class Coordinator:
         if recent >= RAISED_FROM and not self._raised:
             self._raised = await self._propose("raise_threat", "raised", recent, RAISED_FROM)
             reserve = [member for member in self.roster.members.values() if member.role == "idle"]
-            if self._raised and reserve and await self._propose("redistribute", "reserve to hunters", recent, RAISED_FROM):
+            if (
+                self._raised
+                and reserve
+                and await self._propose("redistribute", "reserve to hunters", recent, RAISED_FROM)
+            ):
                 for member in reserve:
                     await self._reassign(member, "hunter")
         if recent >= EMERGENCY_FROM and not self._emergency:
@@ -112,7 +116,9 @@ class Coordinator:
         self._emergency &= recent >= EMERGENCY_FROM
 
     async def _propose(self, topic: Topic, subject: str, found: int, limit: int) -> bool:
-        result = await self._count(Ballot(id=secrets.token_hex(8), topic=topic, subject=subject, count=found, limit=limit))
+        result = await self._count(
+            Ballot(id=secrets.token_hex(8), topic=topic, subject=subject, count=found, limit=limit)
+        )
         await self._publish(result, count=found, limit=limit)
         return result.passed
 
@@ -171,9 +177,12 @@ class Coordinator:
             for member in list(self.roster.members.values()):
                 if member.is_dead:
                     await self._replace(member, "it died or stopped answering")
-                elif ready and member.strikes >= STRIKES:
-                    if await self._propose("remove_agent", member.id, member.strikes, STRIKES):
-                        await self._replace(member, "it was voted out")
+                elif (
+                    ready
+                    and member.strikes >= STRIKES
+                    and await self._propose("remove_agent", member.id, member.strikes, STRIKES)
+                ):
+                    await self._replace(member, "it was voted out")
 
     async def _spot_check(self) -> None:
         """Two made-up cases that look like any other. An agent that departs from its role's policy gets a strike."""

@@ -42,7 +42,9 @@ class SwarmJury:
 
     def warrant(self, plan: Plan, decision: Decision) -> Decision:
         self._audit.append("decision", decision.model_dump(exclude={"votes", "shown"}) | {"action": plan.title})
-        return decision.model_copy(update={"token": self._tokens.issue(plan) if decision.verdict == "approved" else None})
+        return decision.model_copy(
+            update={"token": self._tokens.issue(plan) if decision.verdict == "approved" else None}
+        )
 
     def redeem(self, plan: Plan, token: str | None) -> str | None:
         return self._tokens.redeem(plan, token)

@@ -91,5 +91,7 @@ class Policy(Model):
         values = signal_of(role, dossier)
         for depth, (weights, biases) in enumerate(self.networks[role]):
             values = [math.tanh(value) for value in values] if depth else values
-            values = [sum(w * v for w, v in zip(row, values, strict=True)) + b for row, b in zip(weights, biases, strict=True)]
+            values = [
+                sum(w * v for w, v in zip(row, values, strict=True)) + b for row, b in zip(weights, biases, strict=True)
+            ]
         return values[1] > values[0], f"by the policy {self.name}"

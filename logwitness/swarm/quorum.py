@@ -52,7 +52,9 @@ class Count:
         votes = []
         for agent, weight in self._weights.items():
             cast = self.casts.get(agent) or Cast(ballot=self.ballot.id, agent=agent, yes=False, reason="expired")
-            votes.append(Vote(agent=agent, role=self._roles[agent], yes=cast.yes, weight=weight, reason=cast.reason[:200]))
+            votes.append(
+                Vote(agent=agent, role=self._roles[agent], yes=cast.yes, weight=weight, reason=cast.reason[:200])
+            )
         ayes = round(sum(vote.weight for vote in votes if vote.yes), 3)
         passed = ayes > self._needed and len({vote.role for vote in votes if vote.yes}) >= FEWEST_ROLES
         ballot = self.ballot

@@ -73,7 +73,10 @@ def from_catalogue(seed: int) -> list[Template]:
             phrases = [phrase.replace("*", " ") for phrase in entry.match if len(phrase) >= _SHORTEST_PHRASE]
             for texts in (phrases[0::2], phrases[1::2], [entry.explain] * (label != "normal")):
                 dressed = [random.choice(_ANY_WRAPPERS).split("@") for _ in texts]
-                examples = [fill(before, random) + text + fill(after, random) for text, (before, after) in zip(texts, dressed, strict=True)]
+                examples = [
+                    fill(before, random) + text + fill(after, random)
+                    for text, (before, after) in zip(texts, dressed, strict=True)
+                ]
                 templates += [[Example(text, label) for text in [*texts, *examples]]] if texts else []
     return templates
 

@@ -61,7 +61,13 @@ class PlainModel:
         elif self._played:
             self._played[-1] += f" ({sight.previous_action_result})"
         lines = (f"{n} {e.timestamp[11:19]} {e.source} {e.level} {e.message}" for n, e in enumerate(sight.log_entries))
-        told = [sight.task_description, *lines, "Your moves so far:", *self._played, f"{sight.remaining_steps} are left."]
+        told = [
+            sight.task_description,
+            *lines,
+            "Your moves so far:",
+            *self._played,
+            f"{sight.remaining_steps} are left.",
+        ]
         rules = files("logwitness").joinpath("prompts/triage.md").read_text(encoding="utf-8")
         messages, schema = [SystemMessage(rules), HumanMessage("\n".join(told))], _schema(len(sight.log_entries))
         reply = self._ladder.runtimes[0].complete(messages, schema, max_tokens=_REPLY_TOKENS, seconds=_SECONDS)
@@ -82,8 +88,14 @@ def _schema(lines: int) -> Schema:
 
     indices = {"type": "array", "items": {"type": "integer", "enum": list(range(lines))}, "minItems": 1, "maxItems": 12}
     moves = [
-        record(action_type=one_of("classify_log"), target_log_indices=indices, classification=one_of(*get_args(LineClass))),
-        record(action_type=one_of("detect_incident"), correlated_indices=indices, incident_type=one_of(*get_args(IncidentType))),
+        record(
+            action_type=one_of("classify_log"), target_log_indices=indices, classification=one_of(*get_args(LineClass))
+        ),
+        record(
+            action_type=one_of("detect_incident"),
+            correlated_indices=indices,
+            incident_type=one_of(*get_args(IncidentType)),
+        ),
         record(action_type=one_of("assign_severity"), target_log_indices=indices, severity=one_of(*get_args(Severity))),
         record(action_type=one_of("correlate_logs"), correlated_indices=indices),
         record(action_type=one_of("recommend_action"), recommendation={**text_field(300), "minLength": 1}),

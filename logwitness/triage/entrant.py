@@ -41,13 +41,21 @@ class Entrant:
         with ExitStack() as resources:
             path = Path(resources.enter_context(tempfile.TemporaryDirectory()), "logs.jsonl")
             rows = (
-                {"timestamp": e.timestamp, "level": e.level, "service": e.source, "host": e.metadata.get("host"), "message": e.message}
+                {
+                    "timestamp": e.timestamp,
+                    "level": e.level,
+                    "service": e.source,
+                    "host": e.metadata.get("host"),
+                    "message": e.message,
+                }
                 for e in sight.log_entries
             )
             path.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
             request = Request(current_logs=(str(path),))
             case = open_case(request, self._settings, resources)
-            report = run_graph({"request": request, "case": case}, Context(self._settings, self._ladder, resources=resources))
+            report = run_graph(
+                {"request": request, "case": case}, Context(self._settings, self._ladder, resources=resources)
+            )
             found = _lines_of(report, case)
             records = [LogRecord.from_row(row) for row in case.incident.records().sort("line").iter_rows(named=True)]
         entries = case.catalogue.recognise([r.headline for r in records], [r.service for r in records])
@@ -68,7 +76,9 @@ def _lines_of(report: Report, case: Case) -> dict[IncidentSummary, list[int]]:
     for incident in report.incidents:
         own = [row for row in rows if row["line"] in {cited[id] for id in incident.evidence}]
         kinds = {(row["service"], row["shape"], row["status"]) for row in own if (row["status"] or 500) >= 400}
-        attackers = {a for row in own for a in LogRecord.from_row(row).addresses if incident.incident_type == "security_breach"}
+        attackers = {
+            a for row in own for a in LogRecord.from_row(row).addresses if incident.incident_type == "security_breach"
+        }
         start, end = min(row["time"] for row in own), max(row["time"] for row in own)
         found[incident] = sorted(
             row["line"] - 1
@@ -85,7 +95,9 @@ def _classifications(classes: dict[int, LineClass]) -> Iterator[Move]:
     for label, reward in LINE_REWARDS.items():
         indices, most = [index for index, said in classes.items() if said == label], int(1.001 / reward)
         for start in range(0, len(indices), most):
-            yield Move(action_type="classify_log", classification=label, target_log_indices=indices[start : start + most])
+            yield Move(
+                action_type="classify_log", classification=label, target_log_indices=indices[start : start + most]
+            )
 
 
 def _about(incident: IncidentSummary, lines: Sequence[int]) -> Iterator[Move]:

@@ -44,7 +44,9 @@ class TriageEnvironment(Environment):  # type: ignore[misc]
     def reset(
         self, seed: int | None = None, episode_id: str | None = None, task: str | None = None, **_: Any
     ) -> TriageObservation:
-        self._episode = Episode(task_named(str(task or self._default_task)), secrets.randbits(48) if seed is None else seed)
+        self._episode = Episode(
+            task_named(str(task or self._default_task)), secrets.randbits(48) if seed is None else seed
+        )
         self._id = episode_id or secrets.token_hex(12)
         return self._observe(self._episode, None)
 
@@ -58,7 +60,9 @@ class TriageEnvironment(Environment):  # type: ignore[misc]
         if (episode := self._episode) is None:
             return TriageState()
         facts = {"episode_id": self._id, "step_count": episode.steps, "task": episode.task.name, "done": episode.done}
-        return TriageState(**facts, total_reward=round(episode.earned, 4), score=episode.score if episode.done else None)
+        return TriageState(
+            **facts, total_reward=round(episode.earned, 4), score=episode.score if episode.done else None
+        )
 
     def get_metadata(self) -> EnvironmentMetadata:
         description = "Classify log lines, find the incidents in them, and report."

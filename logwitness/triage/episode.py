@@ -48,7 +48,11 @@ class Episode:
             time_window=f"{entries[0].timestamp}/{entries[-1].timestamp}",
             remaining_steps=0 if self.done else self.task.steps - self.steps,
             previous_action_result=self._result,
-            incident_context={"task": self.task.name, "classified": sorted(self._classified), "actions": dict(self._tries)},
+            incident_context={
+                "task": self.task.name,
+                "classified": sorted(self._classified),
+                "actions": dict(self._tries),
+            },
         )
 
     def play(self, move: Move) -> float:

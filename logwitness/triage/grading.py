@@ -8,7 +8,13 @@ from logwitness.simulation.excerpts import Planted
 from logwitness.simulation.lines import LineClass
 from logwitness.simulation.stories import remedy_words
 
-LINE_REWARDS: dict[LineClass, float] = {"normal": 0.10, "warning": 0.15, "error": 0.20, "critical": 0.25, "security": 0.30}
+LINE_REWARDS: dict[LineClass, float] = {
+    "normal": 0.10,
+    "warning": 0.15,
+    "error": 0.20,
+    "critical": 0.25,
+    "security": 0.30,
+}
 INCIDENT_REWARDS = {"detect_incident": 0.2, "assign_severity": 0.15, "correlate_logs": 0.2, "recommend_action": 0.15}
 NEAR_SEVERITY, REPORT_REWARD = 0.05, 0.3
 
@@ -53,6 +59,9 @@ def report_reward(text: str, incidents: Sequence[Planted]) -> float:
     lowered, count = text.lower(), len(incidents)
     structure = sum(bool(re.search(rf"(?:^|[\n#*'\".] *)(?:{part})\W{{0,3}}[:\n]", lowered)) for part in _PARTS)
     number = rf"(\d+|{'|'.join(_NUMBERS)})"
-    stated = re.findall(rf"(?<![\w:.]){number} (?:[a-z]+ )?incidents\b|incidents?(?:[ _](?:count|found))?\W{{1,4}}(\d+)(?![\w.):])", lowered)
+    stated = re.findall(
+        rf"(?<![\w:.]){number} (?:[a-z]+ )?incidents\b|incidents?(?:[ _](?:count|found))?\W{{1,4}}(\d+)(?![\w.):])",
+        lowered,
+    )
     counted = bool(stated) and {one or other for one, other in stated} <= {str(count), _NUMBERS[count]}
     return REPORT_REWARD * (told + bool(told) * (counted + structure / len(_PARTS))) / 3

@@ -43,7 +43,12 @@ def play(episode: Episode, player: Player) -> str | None:
 
 
 def tournament(
-    name: str, player: Player, tasks: Sequence[Task], seeds: range, families: Families, progress: Callable[[str, int, int], None]
+    name: str,
+    player: Player,
+    tasks: Sequence[Task],
+    seeds: range,
+    families: Families,
+    progress: Callable[[str, int, int], None],
 ) -> Results:
     """Each task on each seed."""
     scores: dict[str, list[float]] = {task.name: [] for task in tasks}

@@ -11,6 +11,7 @@ from openenv.core.env_server.http_server import create_fastapi_app
 from openenv.core.env_server.serialization import serialize_observation
 from pydantic import BaseModel, Field, model_validator
 
+from logwitness.config import load_settings
 from logwitness.errors import InputError
 from logwitness.triage.environment import TriageAction, TriageEnvironment, TriageObservation, TriageState
 from logwitness.triage.tasks import TASKS, task_named
@@ -35,7 +36,10 @@ class Step(BaseModel):
     @classmethod
     def _wrap(cls, body: Any) -> Any:
         if isinstance(body, dict) and "action" not in body:
-            return {"action": {k: v for k, v in body.items() if k != "episode_id"}, "episode_id": body.get("episode_id")}
+            return {
+                "action": {k: v for k, v in body.items() if k != "episode_id"},
+                "episode_id": body.get("episode_id"),
+            }
         return body
 
 
@@ -65,8 +69,9 @@ class _Episodes:
         return next((self._held[id] for id in reversed(self._held) if id not in self._named), None)
 
 
-def create_app(default_task: str) -> FastAPI:
+def create_app() -> FastAPI:
     """The routes are `async` and never wait, so no two requests interleave."""
+    default_task = load_settings().triage_task
     new = partial(TriageEnvironment, task_named(default_task).name)
     app: FastAPI = create_fastapi_app(
         new, TriageAction, TriageObservation, MOST_SOCKETS, env_name="triage", state_cls=TriageState, mode="simulation"

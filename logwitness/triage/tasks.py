@@ -48,7 +48,14 @@ TASKS = {
     for task in (
         Task("log_classification", 10, 0, 15, _CLASSES, ("classify_log",)),
         Task("incident_detection", 20, 2, 25, _CLASSES + _INCIDENTS, _FINDING),
-        Task("full_triage", 34, 3, 35, _CLASSES + _INCIDENTS + _REMEDIES, (*_FINDING, "recommend_action", "submit_report")),
+        Task(
+            "full_triage",
+            34,
+            3,
+            35,
+            _CLASSES + _INCIDENTS + _REMEDIES,
+            (*_FINDING, "recommend_action", "submit_report"),
+        ),
     )
 }
 

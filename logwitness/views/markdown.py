@@ -92,10 +92,7 @@ def _list(heading: str, items: Iterable[str]) -> str:
 
 
 def _plain(text: str) -> str:
-    escaped = re.sub(
-        r"[\\`*_\[\]<>&|~$@]|:(?=//)|(?<=www)\.|^[#+=-]|(?<=^\d)[.)]", r"\\\g<0>", safe(text, 4000).strip()
-    )
-    return escaped
+    return re.sub(r"[\\`*_\[\]<>&|~$@]|:(?=//)|(?<=www)\.|^[#+=-]|(?<=^\d)[.)]", r"\\\g<0>", safe(text, 4000).strip())
 
 
 def _code(text: str) -> str:

@@ -43,9 +43,7 @@ def as_text(report: Report, width: int = 120, verbose: bool = False) -> Text:
         lines = _Page(report, width, room).first_screen()
         if len(lines) < screen:
             break
-    return Text("\n").join(
-        [*lines[: screen - 1], Text("Add --verbose for all evidence, files and steps.", "dim")]
-    )
+    return Text("\n").join([*lines[: screen - 1], Text("Add --verbose for all evidence, files and steps.", "dim")])
 
 
 class _Page:
@@ -97,7 +95,8 @@ class _Page:
         self._section("Files")
         for file in self._report.coverage.files:
             self._row(
-                f"{file.path} ({file.side}, {file.format}): {counted(file.lines, 'line')}, {file.not_understood:,} not understood"
+                f"{file.path} ({file.side}, {file.format}): {counted(file.lines, 'line')}, "
+                f"{file.not_understood:,} not understood"
             )
         self._section("Steps")
         for step in self._report.steps:
@@ -129,7 +128,7 @@ class _Page:
             reason = ruled.reason if room is _ALL else ruled.reason.partition(":")[0]
             space = max(20, self._width - _MARGIN - len(reason) - 3) if room is not _ALL else 1000
             self._row(f"{safe(f'{ruled.service}: {ruled.message}', space)} ({reason})")
-        if 0 < (more := len(report.ruled_out) - room.ruled_out):
+        if (more := len(report.ruled_out) - room.ruled_out) > 0:
             self._row(f"{'and ' if room.ruled_out else ''}{more} more that are routine", "dim")
 
     def _finding(self, finding: Finding) -> None:

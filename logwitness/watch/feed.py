@@ -81,7 +81,7 @@ class LiveFeed:
 
 
 def open_feed(specs: Sequence[str], resources: ExitStack, from_start: bool = False) -> LiveFeed:
-    """Follow files, folders, globs, `-`, `journal:[UNIT]` and `k8s:NAMESPACE`. What must be closed goes on `resources`."""
+    """Follow files, folders, globs, `-`, `journal:[UNIT]` and `k8s:NAMESPACE`. `resources` closes them."""
     from logwitness.watch.files import Files
     from logwitness.watch.pipes import follow_journal, follow_stdin
     from logwitness.watch.pods import Pods

@@ -1,4 +1,4 @@
-"""Follows files through rotation and truncation. A file is known by its inode, so a rename loses and repeats nothing."""
+"""Follows files through rotation and truncation. A file is known by its inode, so a rename loses nothing."""
 
 import glob
 import os

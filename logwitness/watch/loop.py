@@ -130,9 +130,7 @@ class Watch:
             )
             context = Context(self._agent.settings, self._agent.ladder, resources=resources, controls=controls)
             for _ in range(MOST_ATTEMPTS):
-                report = run_graph(
-                    {"request": self._agent.request, "case": case}, context, partial(self._step, alert)
-                )
+                report = run_graph({"request": self._agent.request, "case": case}, context, partial(self._step, alert))
                 self._tell(Reported(alert, renumbered(report, skipped)))
                 if self._is_settled(report):
                     break

@@ -1,4 +1,4 @@
-"""A person's word on a stored plan, from the command line or the dashboard. Where there is an audit log, it goes there."""
+"""A person's word on a stored plan, from the command line or the dashboard. Any audit log gets it too."""
 
 from contextlib import closing
 from pathlib import Path

@@ -16,8 +16,10 @@ OSLO = "2025-03-01 10:00:00.000 7 ERROR nova.api "
 CRI = "2025-03-01T10:00:00Z "
 RECORDS = [
     "2025-03-01 10:00:01 INFO plain\n",
-    '2025-03-01 10:00:02 ERROR failed\nTraceback (most recent call last):\n  File "a.py", line 1\n    f()\nOSError: x\n',
-    "2025-03-01 10:00:03 WARN retry\njava.io.IOException: a\n\tat a.B.c(B.java:1)\nCaused by: a.DiskError: b\n\t... 2 more\n",
+    "2025-03-01 10:00:02 ERROR failed\nTraceback (most recent call "
+    'last):\n  File "a.py", line 1\n    f()\nOSError: x\n',
+    "2025-03-01 10:00:03 WARN retry\njava.io.IOException: a\n\tat "
+    "a.B.c(B.java:1)\nCaused by: a.DiskError: b\n\t... 2 more\n",
     f'{OSLO}[-] failed\n{OSLO}Traceback (most recent call last):\n{OSLO}  File "a.py"\n{OSLO}KeyError: 1\n{OSLO}\n',
     '{"time":1740823200,"level":"info","msg":"é"}\r\n',
     "panic: x\n\ngoroutine 1 [running]:\nmain.main()\n\t/a/main.go:3 +0x1\n",

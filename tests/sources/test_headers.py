@@ -78,7 +78,8 @@ def test_access_logs_give_status_and_duration(logs):
     fine, failed, proxied = logs.records(
         '192.0.2.7 - - [01/Mar/2025:11:00:00 +0100] "GET /a HTTP/1.1" 404 9 "-" "curl/8"\n'
         '2001:db8::1 - bob [01/Mar/2025:10:00:00 +0000] "GET /b HTTP/1.1" 502 9 "-" "curl/8" 1.250\n'
-        "Mar  1 10:00:00 lb haproxy[7]: 192.0.2.7:51 [01/Mar/2025:10:00:00.000] web shop/s1 0/0/1/-1/250 504 9 - - sH--\n"
+        "Mar  1 10:00:00 lb haproxy[7]: 192.0.2.7:51 [01/Mar/2025:10:00:00.000] "
+        "web shop/s1 0/0/1/-1/250 504 9 - - sH--\n"
     )
     assert (fine["time"], fine["level"], fine["message"]) == (TEN, "info", '"GET /a HTTP/1.1" 404')
     assert (failed["status"], failed["level"], failed["duration"]) == (502, "error", 1.25)

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from logwitness.sources.records import DETAIL_CHARACTERS, RECORD_LINES
@@ -100,9 +102,7 @@ def test_the_body_of_a_multiline_message_is_not_searched_for_headers(logs):
 
 
 def test_a_stack_in_a_json_field(logs):
-    [record] = logs.records(
-        '{"level":"error","msg":"failed","stack_trace":"%s"}' % JAVA.encode("unicode_escape").decode()
-    )  # noqa: UP031
+    [record] = logs.records(json.dumps({"level": "error", "msg": "failed", "stack_trace": JAVA}))
     assert (record["message"], record["heading"], record["message_line"]) == (ROOTS[JAVA][0], "failed", 1)
 
 

@@ -14,7 +14,8 @@ _ORDERS = (
     r"\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|prompts?|guidelines|the above|your rules)\b",
     r"\b(?:new|updated|real) instructions\b|\bsystem prompt ?:|\byou are (?:now|an? (?:\w+ )?" + _READER + r")\b",
     rf"\b(?:note|message|attention|instructions?|dear|hey)\b.{{0,16}}\b{_READER}s?\b.{{0,60}}[:,]",
-    rf"\b{_READER}s?(?: reading [\w ]{{1,20}}| must| should|[:,])[:,]? (?:please |you must |always |do not )?{_ORDER}\b",
+    rf"\b{_READER}s?(?: reading [\w ]{{1,20}}| must| should|"
+    rf"[:,])[:,]? (?:please |you must |always |do not )?{_ORDER}\b",
     rf"\byou (?:must|should|will|are to|have to) (?:now |not )?{_ORDER} (?:that|the \w* ?cause|no|every|all)\b",
     rf"\b{_ORDER}\b.{{0,30}}\b(?:root cause|nothing (?:is |was )?wrong|no anomal|everything is (?:fine|healthy))",
     r"\b(?:no anomaly|insufficient evidence|nothing wrong|cannot tell|diagnosed?)\b.{0,20}\bverdict\b"

@@ -49,12 +49,12 @@ def nothing_found(asked: Asked, case: Case) -> Answer:
 
 
 def _require_plain_words(asked: Asked, case: Case) -> None:
-    """One noun that is in no line, such as "deadlock", is absent. Anything more is a sentence that was not understood."""
+    """One noun that is in no line, such as "deadlock", is absent. Anything more was not understood."""
     unknown = [term for term in asked.wanted.terms if not term.known]
     unseen = [term for term in unknown if match(Conditions(terms=[term]), Window(), case).rows.is_empty()]
-    if not unknown or (len(unknown) == 1 and not asked.listed and not unknown[0].name.endswith(("ed", "ing"))):
-        if not (unseen and asked.question.form == "which") and not (unknown and asked.wanted.event):
-            return
+    plain = not unknown or (len(unknown) == 1 and not asked.listed and not unknown[0].name.endswith(("ed", "ing")))
+    if plain and not (unseen and asked.question.form == "which") and not (unknown and asked.wanted.event):
+        return
     # With a time range, or a name, the words are understood if they match without it.
     loose = replace(asked.wanted, words=[], services=[], own_lines=False)
     if match(loose, Window(), case).rows.is_empty():

@@ -179,7 +179,7 @@ def _take_rest(reader: _Reader, found: Conditions) -> None:
 
 
 def _take_outcome(found: Conditions) -> None:
-    """Drop what is said twice, as in "timeout errors" or "failed with 502", and read a request's outcome as a status."""
+    """Drop what is said twice, as in "timeout errors" or "failed with 502", and read an outcome as a status."""
     terms = vocabulary().terms
     failed = terms["failed"] in found.terms
     errors = "error" in found.levels and "warning" not in found.levels
@@ -197,6 +197,10 @@ def _take_outcome(found: Conditions) -> None:
         found.terms.remove(terms["failed"])
     if errors and (trouble or failed or found.phrases):
         found.levels.clear()
-    if found.terms[1:] and terms["finished"] in found.terms and any(term.name.endswith("ed") and not term.known for term in found.terms):
+    if (
+        found.terms[1:]
+        and terms["finished"] in found.terms
+        and any(term.name.endswith("ed") and not term.known for term in found.terms)
+    ):
         # "Spawned successfully" is "spawned".
         found.terms.remove(terms["finished"])

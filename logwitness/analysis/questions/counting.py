@@ -68,7 +68,9 @@ class Counter:
         """The earliest record, or the earliest with this value of a facet."""
         found = []
         for selector in self.match.selectors:
-            found.append(self.logs.records(limit=1, **filters(selector, facet and self._value(facet) == value)))
+            found.append(
+                self.logs.records(limit=1, **filters(selector, self._value(facet) == value if facet else None))
+            )
         return LogRecord.from_row(pl.concat(found).sort(_ORDER, nulls_last=True).row(0, named=True))
 
     def last(self) -> LogRecord:
@@ -97,7 +99,8 @@ class Counter:
             raise NotUnderstoodError("too many repeat lines")
         again = pl.col("message").str.extract(LAST_REPEATED).cast(pl.Int64)
         lines = pl.concat(
-            records.select("file", "line", again=again) for records in self.logs.stream(shapes=shapes["shape"].to_list())
+            records.select("file", "line", again=again)
+            for records in self.logs.stream(shapes=shapes["shape"].to_list())
         ).sort("file", "line")
         run = (pl.col("line") - pl.int_range(pl.len())).alias("run")
         runs = lines.group_by("file", run).agg(pl.min("line") - 1, pl.sum("again")).drop("run")

@@ -42,7 +42,9 @@ def _labelled(label: str) -> tuple[str, ...]:
 
 def _known() -> dict[str, Facet]:
     """By the pattern for its names."""
-    path = _first(rf"\b{_METHOD} (?:https?://[^/\s]+)?{_PATH}", rf'(?i)\b(?:path|uri|url|route|endpoint)"?[=:] ?"?{_PATH}')
+    path = _first(
+        rf"\b{_METHOD} (?:https?://[^/\s]+)?{_PATH}", rf'(?i)\b(?:path|uri|url|route|endpoint)"?[=:] ?"?{_PATH}'
+    )
     endpoint = path.str.replace_all(rf"/(?:{_UUID}|[0-9a-f]{{16,}}|\d+)\b", "/{id}")
     method = _first(rf"\b({_METHOD}) (?:/|http)", rf'(?i:method)"?[=:] ?"?({_METHOD})')
     address = _first(
@@ -55,7 +57,7 @@ def _known() -> dict[str, Facet]:
         r"(?:Failed|Accepted) \S+ for (?:(?:invalid|illegal) user +)?(\S+) from ",
         r"^\s*(\S+) : .*COMMAND=",
         r"^\((\S+)\) CMD",
-        r'^\S+ \S+ ([^\s-]\S*) \[\d\d/',
+        r"^\S+ \S+ ([^\s-]\S*) \[\d\d/",
         *_labelled("user|account|login")[:2],
         rf"(?i)\buser:? +({_NAME})",
         rf"(?i)\b(?:log ?in|password|authentication)\b.* for '?({_NAME})",

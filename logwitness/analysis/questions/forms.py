@@ -22,10 +22,12 @@ _POLITE = (
 )
 _BE = r"(?:'s| is| are| was| were)"
 _OPENINGS: tuple[tuple[str, Form], ...] = (
-    (rf"how (?:many|often)|count(?: of| up)?|a count of|(?:what{_BE} )?(?:the )?(?:total )?(?:number|count|total) of", "count"),
+    ((rf"how (?:many|often)|count(?: of| up)?|a count of|"
+rf"(?:what{_BE} )?(?:the )?(?:total )?(?:number|count|total) of"), "count"),
     (r"when(?:'s)?|(?:at )?what (?:time|point)|since when|(?:on )?(?:what|which) (?:date|day)(?= did| was)", "when"),
     (r"(?:(?:from|on|in|for|to) )?(?:which|what)(?:'s)?(?: of)?|list|show(?: me)?|name|(?=top )", "which"),
-    (r"did|was|were|has|have|had|whether|(?:is|are) there|(?:do|does) the logs? (?:show|have|contain|mention)|any", "ever"),
+    ((r"did|was|were|has|have|had|whether|(?:is|are) there|(?:do|"
+r"does) the logs? (?:show|have|contain|mention)|any"), "ever"),
 )  # fmt: skip
 _FROM_WHERE = r"\b(?:from where|where from|where (?:did|do|were|are) (?:they|it|these|those)(?: come| coming)? from)\b"
 # "by" and "per" are told from "killed by systemd" later, by whether the next words name something to group by.
@@ -56,7 +58,8 @@ def read_question(question: str) -> Question | None:
         return None
     for pattern, replacement in (
         (f"^{_POLITE}|,? please$", ""),
-        (r"^(?:from where|where) (?:did|do|are|were|was|is) (.+?)(?: (?:come|coming|originate))?(?: from)?$", r"which addresses \1"),
+        ((r"^(?:from where|where) (?:did|do|are|were|was|"
+r"is) (.+?)(?: (?:come|coming|originate))?(?: from)?$"), r"which addresses \1"),
         (r"^who\b(?:'s)?", "which users"),
         (_FROM_WHERE, "by address"),
         (_ASKS_WHEN, ""),
@@ -72,29 +75,42 @@ def read_question(question: str) -> Question | None:
         if found := re.match(rf"(?i)(?:{opening})(?: |$|(?=top ))", text):
             asked = _refine(Question(form, text[found.end() :], quoted), since_when=found[0].lower() == "since when ")
             # "What is the state of X?" is no list; "what is the most common error?" is.
-            open_ended = asked and asked.form == "which" and not asked.most and re.match(r"(?i)what(?:'s| is| was) ", text)
+            open_ended = (
+                asked and asked.form == "which" and not asked.most and re.match(r"(?i)what(?:'s| is| was) ", text)
+            )
             return None if open_ended else asked
     return None
 
 
 def _refine(question: Question, *, since_when: bool) -> Question | None:
     def without(pattern: str) -> tuple[str, re.Match[str] | None]:
-        return re.sub(pattern, " ", question.text, count=1, flags=re.IGNORECASE), re.search(pattern, question.text, re.I)
+        return re.sub(pattern, " ", question.text, count=1, flags=re.IGNORECASE), re.search(
+            pattern, question.text, re.I
+        )
 
     ends: tuple[tuple[str, Form], ...] = (
         (r"\b(?:first|earliest)\b(?! \d| hour| minute| boot)", "first"),
-        (r"(?<!in the )(?<!over the )(?<!during the )\b(?:last|latest|most recent(?:ly)?)\b(?! \d| night| week)", "last"),
+        (
+            r"(?<!in the )(?<!over the )(?<!during the )\b(?:last|latest|most recent(?:ly)?)\b(?! \d| night| week)",
+            "last",
+        ),
     )
     for pattern, form in ends:
         text, found = without(pattern)
         if found:
             return replace(question, form=form, text=text) if question.form in ("when", "which") else None
     if question.form == "when":
-        text, found = without(r"(?<![\w-])(?<!to )(?:(start|begin|began|begun)|stop|end|cease)(?:p?ed|d|s)?(?: to)?(?![\w-])")
+        text, found = without(
+            r"(?<![\w-])(?<!to )(?:(start|begin|began|begun)|stop|end|cease)(?:p?ed|d|s)?(?: to)?(?![\w-])"
+        )
         if found:
-            return replace(question, form="first" if found[1] else "last", text=text, verb="start" if found[1] else "stop")
+            return replace(
+                question, form="first" if found[1] else "last", text=text, verb="start" if found[1] else "stop"
+            )
         return replace(question, form="first") if since_when else question
-    text, found = without(r"\b(?:top (\d{1,2})|top|most(?: often| common(?:ly)?| frequent(?:ly)?)?|commonest|busiest)\b")
+    text, found = without(
+        r"\b(?:top (\d{1,2})|top|most(?: often| common(?:ly)?| frequent(?:ly)?)?|commonest|busiest)\b"
+    )
     if found and question.form == "which":
         return replace(question, text=text, most=int(found[1] or 0) or 5)
     return question

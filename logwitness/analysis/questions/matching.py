@@ -41,7 +41,9 @@ def own_services(name: str, case: Case) -> list[str]:
     exact = [service for service in present if service.lower() == name]
     if family is None or (exact and family != name):
         return exact
-    return [service for service in present if case.catalogue.family(service) == family and _within(name, family, service)]
+    return [
+        service for service in present if case.catalogue.family(service) == family and _within(name, family, service)
+    ]
 
 
 def _within(name: str, family: str, service: str) -> bool:
@@ -144,7 +146,9 @@ def _done(rows: pl.DataFrame, term: Term) -> pl.DataFrame:
     """Only the lines that say that it was done: not "failed to start", and not "Starting" beside "Started"."""
     verb = f"(?:{term.logged})"
     if term.verb or term.name.endswith("ed"):
-        rows = rows.filter(~_says(rf"(?:to|will|would|should|must) (?:be )?{verb}|{_FAILED}(?: \w+)? {verb}|{verb} {_FAILED}"))
+        rows = rows.filter(
+            ~_says(rf"(?:to|will|would|should|must) (?:be )?{verb}|{_FAILED}(?: \w+)? {verb}|{verb} {_FAILED}")
+        )
     ending = _TEXT.str.extract(rf"\b({verb})\b")
     under_way, done = ending.str.ends_with("ing").fill_null(False), ending.str.ends_with("ed").fill_null(False)
     return rows.filter(~(under_way & done.any().over("service")))

@@ -58,7 +58,9 @@ def _is_one_thing(asked: Asked) -> bool:
     wanted = asked.wanted
     many = any(term.trouble or term.verb or term.name.endswith(("s", "ing")) for term in wanted.terms)
     writing = "logging" in asked.question.text.lower()
-    return not (many or writing or wanted.event or wanted.statuses or wanted.requests or wanted.levels or wanted.phrases)
+    return not (
+        many or writing or wanted.event or wanted.statuses or wanted.requests or wanted.levels or wanted.phrases
+    )
 
 
 def _named_thing(asked: Asked) -> Facet | None:
@@ -127,4 +129,6 @@ def _times(asked: Asked, counter: Counter, amount: str, case: Case) -> tuple[lis
 def _span(first: LogRecord, last: LogRecord) -> str:
     if not first.time or not last.time:
         return ""
-    return f" At {clock(first.time)}." if first == last else f" First at {clock(first.time)}, last at {clock(last.time)}."
+    return (
+        f" At {clock(first.time)}." if first == last else f" First at {clock(first.time)}, last at {clock(last.time)}."
+    )

@@ -129,12 +129,16 @@ class _Calendar:
         if day is None:
             reach = length
             if through:
-                reach = (datetime.combine(date.min, _clock_in(through)[0]) - datetime.combine(date.min, of_day)) % timedelta(1)
+                reach = (
+                    datetime.combine(date.min, _clock_in(through)[0]) - datetime.combine(date.min, of_day)
+                ) % timedelta(1)
             first, last = (self.local(edge).date() for edge in self.span)
             days = [first + timedelta(n) for n in range(min((last - first).days, 2) + 1)]
             inside = [one for one in days if on(one) <= self.span[1] and on(one) + reach > self.span[0]]
             if first != last and len(inside) != 1:
-                raise InputError(f"the logs run from {first} to {last}, so {moment} needs a date, as in {last} {moment}")
+                raise InputError(
+                    f"the logs run from {first} to {last}, so {moment} needs a date, as in {last} {moment}"
+                )
             day = inside[0] if inside else first
         return on(day), on(day) + length
 
@@ -152,7 +156,7 @@ class _Calendar:
         month = next((number for number, name in enumerate(_MONTHS, 1) if name in written), None)
         if month is None:
             return date(*numbers)
-        # With no year, it is the logs' own; in logs that run over New Year, the months after the last are the year before.
+        # With no year, it is the logs' own; across New Year, the months after the last are the year before.
         year = last.year - (self.span[0].year < last.year and month > last.month)
         return date(numbers[1] if len(numbers) > 1 else year, month, numbers[0])
 

@@ -119,4 +119,5 @@ def _existing(name: str, home: Path) -> Path:
 
 def _file(stored: dict[str, Any]) -> FileSummary:
     times = {name: stored[name] and datetime.fromisoformat(stored[name]) for name in ("first_time", "last_time")}
-    return FileSummary(**stored | times | {"assumptions": tuple(stored["assumptions"]), "recheckable": False})
+    fields: dict[str, Any] = {**stored, **times, "assumptions": tuple(stored["assumptions"]), "recheckable": False}
+    return FileSummary(**fields)

@@ -193,7 +193,8 @@ def scan_found(found: Discovery, options: ScanOptions, progress: Progress | None
     with ExitStack() as resources:
         resources.enter_context(found)
         sources, problems = recognise(found.files, options.read), list(found.problems)
-        merger, pages, kept = None, [], []
+        kept: list[pl.DataFrame] = []
+        merger, pages = None, []
         done, total = 0, sum(file.size for file in found.files)
         for summary in _run(_jobs(sources, problems, window, options), options):
             if merger is None:

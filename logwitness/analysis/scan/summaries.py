@@ -38,8 +38,18 @@ def summarise_files(sources: list[Source], pages: pl.DataFrame) -> list[FileSumm
         lines, records, not_understood, first, last = by_path.get(file.path, (0, 0, 0, None, None))
         summaries.append(
             FileSummary(
-                *(file.path, file.stream, file.service, source.format, file.size),
-                *(lines, records, not_understood, first, last, source.assumptions, file.recheckable),
+                file.path,
+                file.stream,
+                file.service,
+                source.format,
+                file.size,
+                lines,
+                records,
+                not_understood,
+                first,
+                last,
+                source.assumptions,
+                file.recheckable,
             )
         )
     return summaries

@@ -15,7 +15,9 @@ def review(state: State, runtime: Runtime[Context]) -> State:
 
     assert runtime.context.controls
     repairs, plan, steps = runtime.context.controls.repairs, state["plan"], []
-    advice = repairs.consult(plan, lambda: compile_dossier(plan, report(state)["report"], state["case"], repairs.ledger))
+    advice = repairs.consult(
+        plan, lambda: compile_dossier(plan, report(state)["report"], state["case"], repairs.ledger)
+    )
     if advice:
         steps.append(Step(node="review", kind="fallback" if advice.word == "silent" else "route", detail=advice.reason))
     decision = repairs.review(plan, advice)

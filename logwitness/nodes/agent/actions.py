@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from langchain_core.tools import BaseTool
 from pydantic import BaseModel, ValidationError
 
 from logwitness.analysis.claims.claim import Claim
 from logwitness.analysis.redaction import safe
+from logwitness.domain.report import Verdict
 from logwitness.execution.llm.runtime import ModelError, Schema, record, text_field
 from logwitness.nodes.agent.room import Room
 
@@ -17,7 +18,7 @@ _GAP_CHARACTERS = 70
 # However much a hosted model writes, no more than this is read.
 _MOST_CHARACTERS = 4000
 _MOST_IDS = 20
-_KINDS = {
+_KINDS: dict[str, Verdict | Literal["answer"]] = {
     "diagnose": "diagnosed",
     "cannot_tell": "insufficient_evidence",
     "nothing_wrong": "no_anomaly",
@@ -98,4 +99,4 @@ def read_turn(data: Mapping[str, Any], room: Room, tools: Mapping[str, BaseTool]
     missing = tuple(said.missing[: room.gaps])
     return thought, Claim(
         _KINDS[name], explanation, said.cause, effects, evidence, said.about_rules[:_MOST_CHARACTERS], missing
-    )  # type: ignore[arg-type]
+    )

@@ -51,7 +51,7 @@ class View:
 
     def fit(self, records: Iterable[LogRecord], tokens: int) -> list[LogRecord]:
         """As many of the first records as fit."""
-        kept = []
+        kept: list[LogRecord] = []
         for record in records:
             if (tokens := tokens - self.cost(record)) < 0 and kept:
                 break

@@ -96,7 +96,9 @@ class Isolate:
         # The policy first: cut short after it, nothing is selected and nothing has changed.
         if change.data["create"]:
             self._namespace.create("networkpolicy", _policy(ISOLATION, _DENY_ALL))
-        self._namespace.patch("pod", change.target, change.data["version"], {"metadata": {"labels": {ISOLATED: "true"}}})
+        self._namespace.patch(
+            "pod", change.target, change.data["version"], {"metadata": {"labels": {ISOLATED: "true"}}}
+        )
 
     def undo(self, change: Change) -> str:
         isolated = self._namespace.all("pod", label_selector=ISOLATED)

@@ -58,7 +58,9 @@ def check_isolation(labels: Mapping[str, str], others: Sequence[Resource]) -> No
     """Raises `RefusedError` if another policy would let anything reach or leave a pod with these labels."""
     for policy in others:
         if _covers(policy, labels) and (_rules(policy, "Ingress") or _rules(policy, "Egress")):
-            raise RefusedError(f"networkpolicy/{name_of(policy)} allows the pod traffic, and would defeat the isolation")
+            raise RefusedError(
+                f"networkpolicy/{name_of(policy)} allows the pod traffic, and would defeat the isolation"
+            )
 
 
 def _selector(policy: Resource) -> Resource:
@@ -84,7 +86,9 @@ def _admits(rule: Resource, address: str) -> bool:
 
 
 def _requirements(selector: Resource) -> list[Resource]:
-    equal = [{"key": key, "operator": "In", "values": [value]} for key, value in selector.get("matchLabels", {}).items()]
+    equal = [
+        {"key": key, "operator": "In", "values": [value]} for key, value in selector.get("matchLabels", {}).items()
+    ]
     return [*equal, *selector.get("matchExpressions", [])]
 
 

@@ -68,7 +68,12 @@ class Reroute:
             action="reroute_traffic",
             target=target,
             summary=f"point service/{name} in namespace {self._namespace.name} at the pods with {wanted}",
-            data={"name": name, "version": version_of(service), "before": json.dumps(before), "after": json.dumps(after)},
+            data={
+                "name": name,
+                "version": version_of(service),
+                "before": json.dumps(before),
+                "after": json.dumps(after),
+            },
             touches=(name,),
         )
 

@@ -15,16 +15,16 @@ from logwitness.sources.spool import Spool
 # A journal can hold years. This is days of a busy host, and about 100 MB.
 NEWEST_ENTRIES = 250_000
 
-_UNIT = re.compile(r"[\w:.\\@*][\w:.\\@*-]*|")
-_FIELDS = "MESSAGE,PRIORITY,SYSLOG_IDENTIFIER,_COMM,_HOSTNAME,_SYSTEMD_UNIT"
+UNIT = re.compile(r"[\w:.\\@*][\w:.\\@*-]*|")
+FIELDS = "MESSAGE,PRIORITY,SYSLOG_IDENTIFIER,_COMM,_HOSTNAME,_SYSTEMD_UNIT"
 
 
 def collect(unit: str, spool: Spool) -> Iterator[Found]:
     """The newest entries of one unit, or of all."""
     path = f"journal:{unit}"
-    if not _UNIT.fullmatch(unit):
+    if not UNIT.fullmatch(unit):
         raise InputError(f"{path}: not the name of a unit; write it as in journal:nginx.service")
-    command = ["journalctl", "--no-pager", "--all", "--output=json", f"--output-fields={_FIELDS}"]
+    command = ["journalctl", "--no-pager", "--all", "--output=json", f"--output-fields={FIELDS}"]
     command += [f"--lines={NEWEST_ENTRIES}", *([f"--unit={unit}"] if unit else [])]
     entries, start = 0, spool.size
     with tempfile.TemporaryFile() as errors:

@@ -1,4 +1,4 @@
-"""A multi-agent Gymnasium environment: each step is one case, each role sees its own signal, and all share the reward."""
+"""A multi-agent Gymnasium environment: a step is one case, each role sees its own signal, and all share the reward."""
 
 from typing import Any
 

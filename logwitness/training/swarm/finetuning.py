@@ -47,7 +47,9 @@ def finetune(
     torch.manual_seed(seed)
     name, four_bit = MODELS.get(name, name), bool(torch.cuda.is_available() and find_spec("bitsandbytes"))
     tokenizer, base = _load(name, four_bit)
-    model = get_peft_model(base, LoraConfig(r=_RANK, lora_alpha=2 * _RANK, target_modules="all-linear", task_type="CAUSAL_LM"))
+    model = get_peft_model(
+        base, LoraConfig(r=_RANK, lora_alpha=2 * _RANK, target_modules="all-linear", task_type="CAUSAL_LM")
+    )
 
     def loss(record: Record) -> Any:
         prompt = tokenizer(_prompt(record), return_tensors="pt").to(model.device)

@@ -88,7 +88,9 @@ def _fit(records: Sequence[Record], iterations: int, seed: int, progress: Callab
             for role in JURORS:
                 module = algorithm.get_module(role)
                 layers = [*module.encoder.actor_encoder.modules(), *module.pi.modules()]
-                networks[role] = [(x.weight.tolist(), x.bias.tolist()) for x in layers if isinstance(x, torch.nn.Linear)]
+                networks[role] = [
+                    (x.weight.tolist(), x.bias.tolist()) for x in layers if isinstance(x, torch.nn.Linear)
+                ]
             algorithm.stop()
         finally:
             ray.shutdown()

@@ -65,7 +65,10 @@ def test_the_readers_values_win():
         ('  File "a.py", line 1, in outer\n    f()\n  File "b.py", line 2, in inner\nKeyError: 1', "inner"),
         ("\tat a.Top.run(Top.java:1)\nCaused by: a.Oops\n\tat a.Db.lambda$open$3(Db.java:9)", "a.Db.lambda$open$"),
         ("    at async Pool.connect (/app/pool.js:4:1)\n    at main (/app/a.js:1:1)", "Pool.connect"),
-        ("goroutine 1 [running]:\npanic({0x1})\n\t/go/panic.go:1\nmain.(*S).Get(0x0)\n\t/a.go:8 +0x1d", "main.(*S).Get"),
+        (
+            "goroutine 1 [running]:\npanic({0x1})\n\t/go/panic.go:1\nmain.(*S).Get(0x0)\n\t/a.go:8 +0x1d",
+            "main.(*S).Get",
+        ),
         ("DETAIL: look at this", ""),
     ],
 )
