@@ -76,7 +76,7 @@ def _also_ends_early(case: Case, service: str, quiet: timedelta) -> bool:
         return False
     buckets = case.baseline.timeline.filter(pl.col("service") == service)["bucket"].drop_nulls().unique().sort()
     end = max((file.last_time for file in case.baseline.files if file.last_time), default=datetime.min)
-    return bool(buckets.len()) and max(end - buckets[-1], buckets.diff().max() or timedelta()) > quiet / 2  # type: ignore[operator]
+    return bool(buckets.len()) and max([end - buckets[-1], *buckets.diff().drop_nulls()]) > quiet / 2
 
 
 def _vanished(case: Case, events: Sequence[Event]) -> list[Signal]:

@@ -23,7 +23,7 @@ def train(
     data: Annotated[list[Path] | None, typer.Argument(help="Files that `logwitness convert` wrote.")] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="The folder for the classifier.")] = None,
     builtin: Annotated[bool, typer.Option(help="Also learn the messages that the shipped classifier knows.")] = True,
-    epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes over the templates.")] = 4,
+    epochs: Annotated[int, typer.Option(min=1, max=100, help="Passes over the templates.")] = 5,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="Fixes the data, the split and the training.")] = 0,
     device: Annotated[Literal["auto", "cpu", "cuda", "mps"], typer.Option(help="Where to train.")] = "auto",
     base: Annotated[Path | None, typer.Option(help="A folder with DistilBERT, in place of the hub's.")] = None,

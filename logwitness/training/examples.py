@@ -24,8 +24,8 @@ class Example:
 Template = Sequence[Example]
 
 
-def split(templates: Iterable[Template], seed: int) -> tuple[list[Template], list[Template]]:
-    """The templates to train on and those held out, with each class shared out alike.
+def split(templates: Iterable[Template], seed: int, kept: Iterable[Template] = ()) -> tuple[list[Template], list[Template]]:
+    """The templates to train on and those held out, with each class shared out alike. `kept` are never held out.
 
     Two templates can read the same once normalised, so held-out examples that training also sees are dropped.
     """
@@ -38,6 +38,7 @@ def split(templates: Iterable[Template], seed: int) -> tuple[list[Template], lis
         count = max(len(members) // HOLD_OUT_EVERY, len(members) > 1)
         held += members[:count]
         training += members[count:]
+    training += kept
     seen = {normalise(example.text) for template in training for example in template}
     unseen = ([example for example in template if normalise(example.text) not in seen] for template in held)
     return training, [template for template in unseen if template]

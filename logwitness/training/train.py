@@ -34,9 +34,9 @@ def train(data: Sequence[Path], output: Path, recipe: Recipe, progress: Callable
     if not all(find_spec(package) for package in _PACKAGES):
         raise missing_extra("train", "logwitness train")
     builtin = generate(recipe.seed) if recipe.builtin else generate(recipe.seed, ["unfamiliar"])
-    training, held_out = split(read_dataset(data, progress) + builtin, recipe.seed)
     # Never held out: an entry's phrases and explanation say one thing in several templates.
-    training += from_catalogue(recipe.seed) if recipe.builtin else []
+    known = from_catalogue(recipe.seed) if recipe.builtin else []
+    training, held_out = split(read_dataset(data, progress) + builtin, recipe.seed, known)
     examples = [template[0] for template in held_out]
     if all(example.label == "unfamiliar" for example in examples):
         raise InputError("too few kinds of message to hold any out: give at least two different ones of some class")

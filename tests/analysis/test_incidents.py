@@ -4,7 +4,7 @@ from incident_files import load_incidents
 from logwitness import diagnose
 
 
-@pytest.mark.parametrize("incident", load_incidents(), ids=lambda incident: incident.name)
+@pytest.mark.parametrize("incident", list(load_incidents()), ids=lambda incident: incident.name)
 def test_rules_give_the_labelled_answer(incident, tmp_path):
     inputs, causes = incident.lay_out(tmp_path)
     report = diagnose(incident.question, llm="none", classifier="none", **inputs)

@@ -101,7 +101,7 @@ def test_a_failed_build_leaves_the_index_as_it_was(indexed, notes, monkeypatch):
     with pytest.raises(InputError, match="over its limit of 3"):
         index("build", notes)
     monkeypatch.setattr(embedding, "installed", lambda: False)
-    with pytest.raises(UnavailableError, match=r"\.\[rag\]"):
+    with pytest.raises(UnavailableError, match=r"logwitness\[rag\]"):
         index("build", notes)
     assert stored(indexed) == before
 

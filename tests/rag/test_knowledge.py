@@ -59,7 +59,7 @@ def test_without_the_extra_an_index_is_still_read_by_keyword(indexed):
     )
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert output.startswith("Nova finds no valid host")
-    assert 'pip install ".[rag]"' in output
+    assert 'pip install "logwitness[rag]"' in output
 
 
 def test_a_question_never_downloads_a_model(indexed):

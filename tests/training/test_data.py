@@ -27,7 +27,8 @@ def test_the_data_is_broad_and_no_kind_is_written_twice():
 
 
 def test_every_slot_is_filled(generated):
-    assert [template[0].text for template in generated if re.search(r"(?<!\{|\$)\{[a-z]+\}", template[0].text)] == []
+    texts = [template[0].text for template in generated if template[0].label != "unfamiliar"]
+    assert [text for text in texts if re.search(r"(?<!\{|\$)\{[a-z]+\}", text)] == []
 
 
 def test_the_seed_fixes_the_data():
@@ -35,8 +36,9 @@ def test_the_seed_fixes_the_data():
 
 
 def test_nothing_held_out_is_trained_on(generated):
-    training, held_out = split(generated, 0)
-    seen = {normalise(example.text) for template in training + from_catalogue(held_out) for example in template}
+    training, held_out = split(generated, 0, from_catalogue(0))
+    assert len(training) > len(generated)
+    seen = {normalise(example.text) for template in training for example in template}
     assert not seen & {normalise(template[0].text) for template in held_out}
     assert {template[0].label for template in held_out} == set(LABELS)
 

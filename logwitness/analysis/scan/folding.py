@@ -52,7 +52,7 @@ class Folds:
         return frame.with_columns(
             pattern=pl.coalesce(folded, pattern),
             site=pl.when(folded.is_null()).then("site").otherwise(pl.lit("")),
-            key=pl.coalesce(key(folded, pl.lit("")), "key"),
+            key=pl.when(folded.is_null()).then("key").otherwise(key(folded, pl.lit(""))),
         ).drop("start", "severe")
 
     def widened(self, shapes: pl.DataFrame, limit: int) -> "Folds":

@@ -210,7 +210,7 @@ def scan_found(found: Discovery, options: ScanOptions, progress: Progress | None
         tables = finish(merger.result())
         in_files = InFiles({source.file.path: source for source in sources}, join_pages(pages), window)
         if progress:
-            progress(label, done, done)
+            progress(label, max(total, done + 1), max(total, done + 1))
         store = InMemory(pl.concat(kept)) if kept else in_files
         files = summarise_files(sources, in_files.pages.table)
         return LogSet(files, problems, tables, store, in_files, resources.pop_all())

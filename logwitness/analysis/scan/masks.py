@@ -24,7 +24,8 @@ _HEX = "[0-9a-fA-F]"
 # A word that starts like a number or a hex id, with the groups joined to it (UUIDs, addresses, clock times).
 # A lone 0 is left for the second pass, which knows where it means success.
 _NUMBER = (
-    rf"{_B}(?:(?:[1-9]|0[0-9A-Za-z]|0[.:][0-9]|[a-f]+[0-9]{_HEX}*{_B}|[a-f]{{8}}-{_HEX}{{4}}-)[0-9A-Za-z]*)"
+    rf"{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}|"
+    rf"{_B}(?:(?:[1-9]|0[0-9A-Za-z]|0[.:][0-9]|[a-f]+[0-9]{_HEX}*{_B})[0-9A-Za-z]*)"
     rf"(?:[.:-](?:[0-9][0-9A-Za-z]*|{_HEX}{{2,}}{_B}))*"
 )
 _EXIT_CODE = (
@@ -44,7 +45,10 @@ _RULES = (
             (
                 rf"{_B}(?:{_DAY},? )?(?:{_V}[ /-])?{_MONTH}[ /-]{_V}(?: [A-Z]{{3,4}} {_V})?",
                 r"[A-Za-z0-9._+-]+@[A-Za-z0-9-]+(?:\.[a-z]{2,})*\.(?:com|org|net|edu|gov|io|[a-z]{2})(?-u:\b)",
-                # Random tokens: digits inside a word twice or a long run of them, or a very long word.
+                # What is left of a MAC or IPv6 address, and the made-up names of interfaces and temporary files.
+                rf"{_B}(?:[0-9a-f]{{2,4}}::?)+{_V}|{_V}::[0-9a-f]{{1,4}}{_B}",
+                rf"{_B}(?:tap|qv[ob]|qbr|veth|cali)[0-9a-f]{{7,}}(?:-[0-9a-f]{{2}}{_B})?|{_B}tmp[A-Za-z0-9_]{{6,8}}{_B}",
+                # Random tokens: digits inside a word twice or a long run of them.
                 rf"{_B}[A-Za-z]+(?:[0-9]+[A-Za-z]+[0-9]|[0-9]{{4}})[0-9A-Za-z]*",
                 rf"{_B}[a-f]{{8,}}{_B}",
                 rf"{_B}0{_B}",

@@ -24,6 +24,7 @@ _DURATION = (
     rf"{_DURATION_CUE}(?:(?P<minutes>[0-9]+)m(?:in )?)??(?P<number>[0-9]{{1,9}}(?:\.[0-9]+)?)"
     rf"(?: ?(?P<unit>{_UNIT}){_B}|$|[ ,;)\]}}\"']|\.(?:$| ))"
 )
+_NO_ANSWER_TIME = r"[Uu]ptime|[Ll]ifetime"
 # Above this a bare number is a clock reading or is in some smaller unit.
 _LONGEST_BARE_SECONDS = 86_400
 
@@ -57,6 +58,7 @@ def durations(messages: pl.Series) -> pl.Series:
     bare = pl.col("number").str.contains(".", literal=True) & (number < _LONGEST_BARE_SECONDS)
     seconds = number * unit.replace_strict(_SECONDS, default=1.0) + pl.col("minutes").cast(pl.Float64).fill_null(0) * 60
     known = unit.is_not_null() | (bare & ~pl.col("cue").str.ends_with(" in"))
+    messages = messages.str.replace_all(_NO_ANSWER_TIME, "")
     return messages.str.extract_groups(_DURATION).struct.unnest().select(pl.when(known).then(seconds)).to_series()
 
 

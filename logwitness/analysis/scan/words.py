@@ -25,13 +25,13 @@ _STATES = """
     old on online open out over panic pass pause present primary put read readonly ready receive refuse reject release
     reload remove replica reset restart resume ro rw safe secondary send sent set shutdown slave slow stable stale
     standby start startup stop stuck succeed success successful successfully timeout true under unknown up update
-    valid warn warning with without write yes
+    valid warn warning with without write yes green yellow red forbidden conflict
 """
 
 # A word that changes what a message means: a state, a verb form or a word of trouble.
 MEANING = "|".join(
     (
-        rf"(?i:^(?:un|in|dis|de|non-?|re)?(?:{'|'.join(_STATES.split())})$)",
+        rf"(?i:^(?:un|in|dis|de|non-?|re)?(?:{'|'.join(_STATES.split())})s?$)",
         r"(?i:^[a-z-]{3,}(?:ed|ing|able|ible|ful|less|ly)$)",
         r"(?i:error|exception|fail|(?:^|seg)fault|timeout|denied|refused|^oom|kill|^(?:start|stop|succeed|exit)s$)",
         r"Err|Fault",

@@ -62,7 +62,7 @@ def test_one_exception_raised_in_two_places_is_two_shapes(small):
         {"since": after(60.25), "until": after(190.5)},
         {"since": after(64)},
         {"until": after(128).replace(tzinfo=UTC), "levels": ["info"]},
-        {"since": after(70), "until": after(71)},
+        {"since": after(70), "until": after(76)},
         {"contains": ["REFUND", "no (such) text"]},
         {"contains": ["VERZÖGERT"]},
         {"where": pl.col("duration") > 0.85},

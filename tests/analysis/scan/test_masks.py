@@ -32,7 +32,7 @@ def patterns(*messages):
         ("ids [1, 2, 3]", "ids [4]"),
         ("fault at 0x7ffe12", "fault at 0x0"),
         ("wrote /tmp/tmpAbQxzL/data", "wrote /tmp/tmpk_9xw2/data"),
-        ("trace 01ARZ3NDEKTSV4RRFFQ69G5FAV done", "trace VGhpcyBpcyBqdXNbIGEgdGVzdAQQ done"),
+        ("trace 01ARZ3NDEKTSV4RRFFQ69G5FAV done", "trace VGhpcyBpcyBqdXN0IGEgdGVzd1QQ done"),
         ("a\tb  c\n", "a b c"),
     ],
 )

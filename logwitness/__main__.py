@@ -1,0 +1,6 @@
+"""`python -m logwitness`."""
+
+from logwitness.cli.main import main
+
+if __name__ == "__main__":
+    main()
