@@ -29,8 +29,10 @@ $(BIN)/pip:
 
 .venv/demo.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[fast]"
+	$(BIN)/python -m compileall -q logwitness
 	touch $@
 
 .venv/test.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[all,dev]"
+	$(BIN)/python -m compileall -q logwitness
 	touch $@

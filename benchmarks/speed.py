@@ -1,8 +1,8 @@
 """Times a whole `--compare` beside Drain3's parsing, logreduce's diff and lnav's indexing, in one run.
 
-    pip install ".[bench]"; python benchmarks/speed.py --megabytes 1000 [--kind different] [--no-peers]
+    pip install ".[bench]"; python benchmarks/speed.py --megabytes 1000 [--kind different | --logs FOLDER] [--no-peers]
 
-The peers are linear and far slower, so they get a smaller set from the same generator. lnav is timed if it is on PATH.
+The peers are linear and far slower, so they get a smaller set of the same logs. lnav is timed if it is on PATH.
 """
 
 import argparse
@@ -26,7 +26,7 @@ from drain3 import TemplateMiner
 from drain3.template_miner_config import TemplateMinerConfig
 miner = TemplateMiner(config=TemplateMinerConfig())
 for path in pathlib.Path(sys.argv[1]).glob("*/*.log"):
-    for line in path.open():
+    for line in path.open(errors="replace"):
         miner.add_log_message(line)
 """
 
@@ -53,10 +53,24 @@ def make(folder: Path, size: int, kind: str) -> tuple[list[str], float]:
     return sides, sum(path.stat().st_size for path in folder.glob("*/*.log")) / 1e6
 
 
+def repeat(logs: Path, folder: Path, size: int) -> tuple[list[str], float]:
+    """Real logs, each file written again and again, on both sides."""
+    files = [path for path in sorted(logs.rglob("*")) if path.is_file()]
+    rounds = max(1, round(size / 2 / sum(path.stat().st_size for path in files)))
+    sides = [folder / "healthy", folder / "incident"]
+    for side in sides:
+        side.mkdir(parents=True)
+        for path in files:
+            with (side / f"{'-'.join(path.relative_to(logs).parts).removesuffix('.log')}.log").open("wb") as copy:
+                copy.writelines([path.read_bytes()] * rounds)
+    return [*map(str, sides)], sum(path.stat().st_size for path in folder.glob("*/*.log")) / 1e6
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, default=1000)
     parser.add_argument("--kind", choices=KINDS, default="openstack")
+    parser.add_argument("--logs", type=Path, help="a folder of real logs, in place of generated ones")
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -67,11 +81,15 @@ def main() -> None:
             print(f"{name:<22}{megabytes:>8.0f} MB{seconds:>8.1f} s{megabytes / seconds:>8.1f} MB/s{memory:>7.0f} MB peak")
             return megabytes / seconds, output
 
-        sides, size = make(folder / "large", int(options.megabytes * 1e6), options.kind)
+        def logs(name: str, size: int) -> tuple[list[str], float]:
+            return repeat(options.logs, folder / name, size) if options.logs else make(folder / name, size, options.kind)
+
+        sides, size = logs("large", int(options.megabytes * 1e6))
         ours, output = show("logwitness --compare", [*LOGWITNESS, "--compare", *sides, "--llm=none", "--format=json"], size)
-        print("  it found the planted fault:", FAULT in json.loads(output)["evidence"][0]["text"])
+        if not options.logs:
+            print("  it found the planted fault:", FAULT in json.loads(output)["evidence"][0]["text"])
         if not options.no_peers:
-            sides, size = make(folder / "peers", PEER_BYTES, options.kind)
+            sides, size = logs("peers", PEER_BYTES)
             drain, _ = show("Drain3, parsing only", [sys.executable, "-c", DRAIN3, str(folder / "peers")], size)
             show("logreduce diff", [str(Path(sys.executable).with_name("logreduce")), "diff", *sides], size)
             if lnav := shutil.which("lnav"):

@@ -4,10 +4,13 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
 
+import polars as pl
+
 from logwitness.analysis.case import Case
 from logwitness.analysis.events import Event
 from logwitness.analysis.phrases import clock, times
 from logwitness.analysis.selection import select
+from logwitness.analysis.shifts import MOST_RECORDS_SEARCHED
 from logwitness.analysis.signals import Signal
 from logwitness.domain.evidence import Selector
 from logwitness.domain.record import LogRecord, ids_in
@@ -62,6 +65,10 @@ def _expected(case: Case, expectation: Expectation, examples: Sequence[tuple[str
     services = tuple(
         sorted({s for s in case.incident.shapes["service"].unique() if case.catalogue.family(s) == family})
     )
+    # Pairing a large log's steps means reading it again, which is worth it only if the counts fall short.
+    large = sum(file.records for file in case.incident.files) > MOST_RECORDS_SEARCHED
+    if large and _count(case, services, expectation.finish) >= _count(case, services, expectation.start):
+        return None
     begun, ended = (_with_phrase(case, services, phrases) for phrases in (expectation.start, expectation.finish))
     if len(ended) >= MOST_PAIRED or not (record := _unanswered(case, begun, ended, expectation.within)):
         return None
@@ -74,10 +81,18 @@ def _expected(case: Case, expectation: Expectation, examples: Sequence[tuple[str
     )
 
 
-def _with_phrase(case: Case, services: tuple[str, ...], phrases: Sequence[str]) -> list[LogRecord]:
-    shapes = case.incident.shapes
+def _shapes_with(case: Case, services: tuple[str, ...], phrases: Sequence[str]) -> pl.DataFrame:
     keys = [max(phrase.split("*"), key=len) for phrase in phrases]
-    having = shapes.filter(shapes["example"].str.contains_any(keys, ascii_case_insensitive=True))
+    having = pl.col("example").str.contains_any(keys, ascii_case_insensitive=True)
+    return case.incident.shapes.filter(having, pl.col("service").cast(pl.String).is_in(services))
+
+
+def _count(case: Case, services: tuple[str, ...], phrases: Sequence[str]) -> int:
+    return int(_shapes_with(case, services, phrases)["count"].sum())
+
+
+def _with_phrase(case: Case, services: tuple[str, ...], phrases: Sequence[str]) -> list[LogRecord]:
+    having = _shapes_with(case, services, phrases)
     if having.is_empty() or not services:
         return []
     selector = Selector(shapes=tuple(map(str, having["shape"].unique())), services=services)

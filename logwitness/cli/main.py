@@ -41,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     command = words.pop(0) if words and words[0] in COMMANDS else None
     if command is None:
         # A question is one short run that builds many objects and frees few; collecting would only slow it.
-        gc.set_threshold(200_000, 50, 100)
+        gc.set_threshold(5_000_000, 50, 100)
     try:
         app = import_module(f"logwitness.cli.{command or 'ask'}").app
         app(args=words, prog_name=f"logwitness {command}" if command else "logwitness")

@@ -92,7 +92,7 @@ def load(name: str, home: Path) -> Saved:
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = json.loads(archive.read("manifest.json"))
-            if (manifest["version"], manifest["masks"]) != (FORMAT_VERSION, masks.MASKS_VERSION):
+            if (manifest["version"], manifest.get("masks")) != (FORMAT_VERSION, masks.MASKS_VERSION):
                 raise InputError(f"the baseline {name} was saved by another version of logwitness; {again}")
             shapes, timeline, starts = (pl.read_parquet(archive.read(f"{table}.parquet")) for table in _TABLES)
         tables = Tables(
