@@ -1,6 +1,11 @@
-import pytest
+from pathlib import Path
 
-from logwitness.config import NAMES
+import pytest
+from dotenv import dotenv_values
+import rigs
+
+from logwitness.cli.main import main
+from logwitness.config import NAMES, load_settings
 
 
 @pytest.fixture(autouse=True)
@@ -10,3 +15,34 @@ def private_settings(monkeypatch, tmp_path_factory):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("LOGWITNESS_HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("OLLAMA_HOST", "http://127.0.0.1:9")
+    monkeypatch.setattr("logwitness.config.dotenv_values", lambda path, **options: _own_file_only(path, options))
+
+
+def _own_file_only(path, options):
+    return {} if Path.cwd() == Path(__file__).parent.parent else dotenv_values(path, **options)
+
+
+@pytest.fixture
+def home():
+    return load_settings().home
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command line in this process. Gives the exit status, stdout and stderr."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        return (ended.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=rigs.chromium(), args=quiet)

@@ -1,4 +1,4 @@
-"""Real model servers for tests, on loopback: Ollama and llama-server from conda-forge, serving SmolLM2.
+"""Real parts for tests, on loopback: Ollama and llama-server from conda-forge, serving SmolLM2, and Chromium.
 
 They live in `.rigs/` (or the folder named by LOGWITNESS_RIGS) and are installed on first use. A machine that cannot
 install them fails the tests that need them; nothing is skipped.
@@ -19,7 +19,7 @@ from pathlib import Path
 
 FOLDER = Path(os.environ.get("LOGWITNESS_RIGS") or Path(__file__).parent.parent / ".rigs")
 # Each gets a prefix of its own: side by side, Ollama loads llama.cpp's libggml and crashes.
-PACKAGES = {"ollama": "ollama=0.24.0=cpu*", "llama.cpp": "llama.cpp=*=cpu*"}
+PACKAGES = {"ollama": "ollama=0.24.0=cpu*", "llama.cpp": "llama.cpp=*=cpu*", "kubernetes": "kubernetes-server=1.34.3 etcd"}
 QUANTISATION = {"135M": "Q8_0", "360M": "Q8_0", "1.7B": "Q4_K_M"}
 OLLAMA_MODEL = "smollm2-test"
 START_SECONDS = 120
@@ -38,20 +38,31 @@ def run(*command, **options):
 
 
 def program(name):
-    """The path of `ollama` or one of llama.cpp's programs."""
-    package = "ollama" if name == "ollama" else "llama.cpp"
+    """The path of `ollama`, `etcd`, `kube-apiserver` or one of llama.cpp's programs."""
+    package = {"ollama": "ollama", "etcd": "kubernetes", "kube-apiserver": "kubernetes"}.get(name, "llama.cpp")
     prefix = FOLDER / package
     if not (prefix / "bin" / name).exists():
         installer = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
         if not installer:
             raise RigError(
-                "These tests run real Ollama and llama-server from conda-forge. Put micromamba, mamba or conda on "
+                "These tests run real servers from conda-forge. Put micromamba, mamba or conda on "
                 f"PATH, or put {name} in {prefix / 'bin'}."
             )
         run(
-            installer, "create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge", PACKAGES[package]
+            installer, "create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge", *PACKAGES[package].split()
         )
     return prefix / "bin" / name
+
+
+def chromium():
+    """The browser on PATH. Where the tests run as root on Debian, it is installed if it is missing."""
+    names = ("chromium", "chromium-browser", "google-chrome")
+    if not any(map(shutil.which, names)) and shutil.which("apt-get") and os.geteuid() == 0:
+        run("apt-get", "update", "-q")
+        run("apt-get", "install", "-y", "-q", "chromium", env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"})
+    if not (found := next(filter(None, map(shutil.which, names)), None)):
+        raise RigError("These tests drive a real browser. Install Chromium, as with: sudo apt-get install chromium")
+    return found
 
 
 def free_port():

@@ -16,7 +16,7 @@ from logwitness.analysis.selection import select
 from logwitness.analysis.shifts import MOST_RECORDS_SEARCHED
 from logwitness.analysis.signals import Signal
 from logwitness.analysis.ties import SPECIFIC, Ties, seconds_between
-from logwitness.analysis.trouble import alarm
+from logwitness.analysis.trouble import REPEATED, alarm
 from logwitness.domain.draft import Draft
 from logwitness.domain.report import FaultClass, IncidentSummary
 
@@ -111,6 +111,10 @@ def _belongs(signal: Signal, attack: bool, group: _Group, ties: Ties) -> bool:
         broke_in = group.root.part == "cause" and signal.part != "symptom" and signal.service == group.root.service
         return min(delays.values()) <= (CLOSE / 4 if broke_in else AT_ONCE)
     if min(delays.values()) <= CLOSE:
+        return True
+    # While an incident's lines keep coming, a further symptom is one more of its effects.
+    lasting = (o for o in group.signals if o.count >= REPEATED and o.last and signal.time and o.last >= signal.time)
+    if signal.part == "symptom" and any(lasting):
         return True
     # A line that states a reason of its own begins an incident, and only a shared id says otherwise.
     needed = 1.0 if signal.part in ("cause", "bug") else SPECIFIC

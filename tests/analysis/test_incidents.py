@@ -1,5 +1,5 @@
 import pytest
-from incident_files import load_incidents
+from incident_files import Incident, load_incidents
 
 from logwitness import diagnose
 
@@ -14,3 +14,23 @@ def test_rules_give_the_labelled_answer(incident, tmp_path):
         assert (first.path, first.line) in causes, first.text
     if incident.missing:
         assert any(word in gap.missing.lower() for gap in report.gaps[:3] for word in incident.missing)
+
+
+def test_two_incidents_are_kept_apart_each_with_its_type_and_severity(tmp_path):
+    body = """
+--- logs/postgresql.log
+*9/300 2025-06-02 {02:00:10}.100 UTC [88] LOG:  checkpoint complete: wrote {n} buffers
+2025-06-02 {02:10:00}.100 UTC [412] PANIC:  could not write to file "pg_wal/xlogtemp.412": No space left on device
+--- logs/api.log
+*4/5 2025-06-02 {02:10:02} ERROR connection to server at "db", port 5432 failed: Connection refused
+--- logs/auth.log
+*30/2 2025-06-02T{02:35:00}+00:00 gw sshd[{n}]: Failed password for root from 203.0.113.5 port 4{n} ssh2
+"""
+    report = diagnose(llm="none", **Incident("two", "", "", [], body).lay_out(tmp_path)[0])
+    found = {(one.service, one.incident_type, one.severity) for one in report.incidents}
+    assert found == {("postgresql", "resource_exhaustion", "P1"), ("sshd", "security_breach", "P3")}
+    assert (report.severity, report.incident_type) == (report.incidents[0].severity, report.incidents[0].incident_type)
+
+
+def test_one_cause_with_many_symptoms_is_one_incident():
+    assert [one.service for one in diagnose(llm="none").incidents] == ["kernel"]

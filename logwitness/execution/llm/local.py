@@ -1,6 +1,8 @@
 """A GGUF model in this process, on llama-cpp-python."""
 
+import json
 import os
+import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -23,6 +25,8 @@ from logwitness.execution.llm.runtime import (
     require_fit,
 )
 from logwitness.execution.llm.tiers import LOCAL_REPOSITORY, Tier, downloaded_model
+
+_TEXT_CHARACTER = r"""text-character ::= [^"\\\x00-\x1f] | "\\" ["\\/nt]"""
 
 
 class LocalRuntime:
@@ -54,7 +58,7 @@ class LocalRuntime:
         try:
             for chunk in self._llama.create_chat_completion(
                 chat_turns(messages),
-                response_format={"type": "json_object", "schema": schema},
+                grammar=_grammar(schema),
                 max_tokens=max_tokens,
                 temperature=0,
                 stream=True,
@@ -70,6 +74,21 @@ class LocalRuntime:
     def close(self) -> None:
         """Free the weights."""
         self._llama.close()
+
+
+def _grammar(schema: Schema) -> Any:
+    """The library spells a string's limit as nested groups, and a few hundred of them crash llama.cpp.
+
+    So each limited string goes through it as a marker, which then becomes llama.cpp's own counted repetition.
+    """
+    from llama_cpp.llama_grammar import LlamaGrammar, json_schema_to_gbnf
+
+    def marked(part: dict[str, Any]) -> dict[str, Any]:
+        return {"const": f"@{part.get('minLength', 0)},{part['maxLength']}@"} if "maxLength" in part else part
+
+    rules = json_schema_to_gbnf(json.dumps(json.loads(json.dumps(schema), object_hook=marked)))
+    rules = re.sub(r"@(\d+,\d+)@", r'" text-character{\1} "', rules)
+    return LlamaGrammar.from_string(f"{rules}\n{_TEXT_CHARACTER}\n", verbose=False)
 
 
 def _load(path: Path, **options: int) -> Any:

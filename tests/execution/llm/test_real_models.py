@@ -1,0 +1,53 @@
+"""One whole investigation on each real runtime, with SmolLM2-135M."""
+
+from contextlib import closing, contextmanager
+
+import pytest
+import rigs
+
+from langchain_core.messages import HumanMessage
+
+from logwitness import diagnose
+from logwitness.config import Settings
+from logwitness.execution.llm.ladder import Ladder
+from logwitness.execution.llm.runtime import ModelError
+from logwitness.nodes.agent.actions import turn_schema
+from logwitness.nodes.agent.room import room_for
+
+
+@contextmanager
+def on_ollama(monkeypatch):
+    with rigs.ollama() as server:
+        monkeypatch.setenv("OLLAMA_HOST", server.host)
+        yield f"ollama:{rigs.OLLAMA_MODEL}"
+
+
+@contextmanager
+def on_llama_server(monkeypatch):
+    with rigs.llama_server() as url:
+        monkeypatch.setenv("OPENAI_BASE_URL", url)
+        yield "openai:smollm2"
+
+
+@contextmanager
+def in_process(monkeypatch):
+    monkeypatch.setenv("LOGWITNESS_LOCAL_THREADS", "1")
+    yield f"local:{rigs.gguf()}"
+
+
+@pytest.mark.parametrize("runtime", [on_ollama, on_llama_server, in_process])
+def test_a_tiny_model_gives_valid_actions_and_makes_nothing_worse(runtime, monkeypatch):
+    monkeypatch.setenv("LOGWITNESS_MAX_STEPS", "3")
+    rules = diagnose(llm="none", classifier="none")
+    with runtime(monkeypatch) as tier:
+        report = diagnose(llm=tier, classifier="none")
+    assert report.route.prompt_tokens > 0 and report.route.completion_tokens > 0
+    assert not [step.detail for step in report.steps if "it failed" in step.detail]
+    assert (report.verdict, report.evidence[0]) == (rules.verdict, rules.evidence[0])
+
+
+def test_the_longest_strings_of_a_large_model_do_not_crash_llama_cpp():
+    schema = turn_schema(room_for(128_000, 12), {}, [], fact=False)
+    with closing(Ladder(f"local:{rigs.gguf()}", Settings(local_threads=1))) as ladder:
+        with pytest.raises(ModelError, match="not a JSON object: .*thought"):
+            ladder.runtimes[0].complete([HumanMessage("Why?")], schema, max_tokens=8, seconds=120)
