@@ -9,10 +9,10 @@ from logwitness.analysis.differences import Comparison
 from logwitness.analysis.doubts import doubt_about
 from logwitness.analysis.findings import change_before, effects, finding, link
 from logwitness.analysis.gaps import Holes, find_gaps
-from logwitness.analysis.phrases import counted, listed
+from logwitness.analysis.phrases import counted, listed, times
 from logwitness.analysis.redaction import safe
 from logwitness.analysis.signals import Signal, part_of
-from logwitness.analysis.trouble import alarm
+from logwitness.analysis.trouble import REPEATED, alarm
 from logwitness.domain.draft import Draft
 from logwitness.domain.evidence import Selector
 from logwitness.domain.record import LogRecord
@@ -111,7 +111,10 @@ def _diagnose(case: Case, ranking: Ranking, holes: Holes, best: Candidate) -> Dr
 def _confidence(best: Candidate, other: Candidate | None, effects: int, holes: Holes) -> Confidence:
     signal = best.signal
     states_reason = signal.part in ("cause", "bug")
+    persistent = signal.part == "failure" and signal.count >= 2 * REPEATED
     reasons = ["the line states a reason" if states_reason else "the line is not a known root cause"]
+    if persistent:
+        reasons = [f"it is a well-known failure, logged {times(signal.count)}"]
     if signal.kind == "new":
         reasons.append("the healthy logs never show it")
     elif signal.kind == "uncompared":
@@ -126,7 +129,7 @@ def _confidence(best: Candidate, other: Candidate | None, effects: int, holes: H
         return Confidence(
             level="low", reasons=(f"a fault in {safe(other.signal.service, 80)} fits nearly as well", *reasons)
         )
-    support = states_reason + (signal.kind != "uncompared") + (effects > 0 and best.tie >= 0.4) - bool(holes.withheld)
+    support = (states_reason or persistent) + (signal.kind != "uncompared") + (effects > 0 and best.tie >= 0.4) - bool(holes.withheld)
     return Confidence(
         level="high" if support >= 2 and states_reason else "medium" if support else "low", reasons=tuple(reasons)
     )

@@ -1,0 +1,19 @@
+"""A real `logwitness serve`, for the tests of the API and the dashboard."""
+
+import re
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+from watching import started
+
+SAMPLE = Path(__file__).parent.parent / "data/sources"
+HOSTILE = '<img src=x onerror="document.title=1"></script><script>document.title=1</script> [a](http://a.example)'
+HOSTILE_LOG = f"2025-01-01 10:00:00 INFO fine\n2025-01-01 10:00:01 ERROR saving {HOSTILE}: No space left on device\n"
+
+
+@contextmanager
+def served(*flags, **options):
+    with started("serve", "--port", 0, "--llm", "none", *flags, **options) as (_, line):
+        with httpx.Client(base_url=re.search(r"http://\S+/", line)[0], timeout=120, trust_env=False) as client:
+            yield client

@@ -1,0 +1,42 @@
+import json
+
+import pytest
+
+from logwitness.domain.dossier import Dossier
+from logwitness.swarm import promotions
+from logwitness.swarm.policies import JURORS, Policy
+from logwitness.swarm.records import Record
+from logwitness.training.swarm import reinforcement
+from logwitness.training.swarm.environment import JuryEnv
+
+ATTACK = Record(Dossier(action="block_ip", subject="a", payload=True), True)
+HARMLESS = Record(Dossier(action="block_ip", subject="b", in_baseline=1, announced=True), False)
+
+
+@pytest.mark.parametrize(("record", "vote", "reward"), [(ATTACK, 1, 1.0), (HARMLESS, 1, -0.5), (HARMLESS, 0, 0.1), (ATTACK, 0, -1.0)])
+def test_the_rewards(record, vote, reward):
+    environment = JuryEnv({"records": [record]})
+    seen, _ = environment.reset(seed=0)
+    assert all(environment.observation_spaces[role].contains(seen[role]) for role in JURORS)
+    assert environment.step(dict.fromkeys(JURORS, vote))[1] == dict.fromkeys(JURORS, reward)
+
+
+def test_a_policy_is_promoted_only_if_it_is_better(home, monkeypatch):
+    always_yes = Policy(networks={role: [([[0.0] * 4] * 2, [0.0, 1.0])] for role in JURORS})
+    monkeypatch.setattr(reinforcement, "_fit", lambda *_: always_yes)
+    assert reinforcement.train(home, [], [ATTACK, HARMLESS], 1, 0, print).promoted is None
+    assert reinforcement.train(home, [], [Record(HARMLESS.dossier, True)], 1, 0, print).promoted == "trained-0001"
+    assert promotions.current(home).networks == always_yes.networks
+
+
+@pytest.mark.slow
+def test_a_real_rllib_run_beats_a_random_policy(cli):
+    result = json.loads(cli("swarm", "train", "--episodes", 6, "--iterations", 10, "--format", "json")[1])
+    assert result["trained"] > result["random"] + 0.3
+
+
+@pytest.mark.slow
+def test_lora_lowers_the_held_out_loss(cli, tmp_path):
+    flags = ["--model", "HuggingFaceTB/SmolLM2-135M-Instruct", "--episodes", 2, "--steps", 8, "--format", "json"]
+    result = json.loads(cli("swarm", "finetune", "-o", tmp_path, *flags)[1])
+    assert result["loss_after"] < result["loss_before"] and (tmp_path / "adapter_model.safetensors").exists()
