@@ -78,14 +78,20 @@ def main() -> None:
 
         def show(name: str, command: list[str], megabytes: float) -> tuple[float, str]:
             seconds, memory, output = timed(command, folder)
-            print(f"{name:<22}{megabytes:>8.0f} MB{seconds:>8.1f} s{megabytes / seconds:>8.1f} MB/s{memory:>7.0f} MB peak")
+            print(
+                f"{name:<22}{megabytes:>8.0f} MB{seconds:>8.1f} s{megabytes / seconds:>8.1f} MB/s{memory:>7.0f} MB peak"
+            )
             return megabytes / seconds, output
 
         def logs(name: str, size: int) -> tuple[list[str], float]:
-            return repeat(options.logs, folder / name, size) if options.logs else make(folder / name, size, options.kind)
+            return (
+                repeat(options.logs, folder / name, size) if options.logs else make(folder / name, size, options.kind)
+            )
 
         sides, size = logs("large", int(options.megabytes * 1e6))
-        ours, output = show("logwitness --compare", [*LOGWITNESS, "--compare", *sides, "--llm=none", "--format=json"], size)
+        ours, output = show(
+            "logwitness --compare", [*LOGWITNESS, "--compare", *sides, "--llm=none", "--format=json"], size
+        )
         if not options.logs:
             print("  it found the planted fault:", FAULT in json.loads(output)["evidence"][0]["text"])
         if not options.no_peers:

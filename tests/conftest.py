@@ -1,8 +1,8 @@
 from pathlib import Path
 
 import pytest
-from dotenv import dotenv_values
 import rigs
+from dotenv import dotenv_values
 
 from logwitness.cli.main import main
 from logwitness.config import NAMES, load_settings

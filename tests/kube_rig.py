@@ -18,7 +18,9 @@ class Cluster:
         self.url, self.folder = url, folder
         self.certificate = folder / "certs/apiserver.crt"
         trust = ssl.create_default_context(cafile=self.certificate)
-        self.admin = httpx.Client(base_url=url, verify=trust, headers={"Authorization": f"Bearer {token}"}, trust_env=False)
+        self.admin = httpx.Client(
+            base_url=url, verify=trust, headers={"Authorization": f"Bearer {token}"}, trust_env=False
+        )
 
     def call(self, method, path, body=None):
         kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
@@ -29,7 +31,9 @@ class Cluster:
     def create(self, namespace, resource):
         version, kind = resource["apiVersion"], resource["kind"].lower()
         plural = f"{kind[:-1]}ies" if kind.endswith("y") else f"{kind}s"
-        return self.call("POST", f"/{'api' if version == 'v1' else 'apis'}/{version}/namespaces/{namespace}/{plural}", resource)
+        return self.call(
+            "POST", f"/{'api' if version == 'v1' else 'apis'}/{version}/namespaces/{namespace}/{plural}", resource
+        )
 
     def kubeconfig(self, namespace, account):
         """A configuration that signs in as a service account."""
@@ -38,7 +42,9 @@ class Cluster:
         config = {
             "current-context": "rig",
             "contexts": [{"name": "rig", "context": {"cluster": "rig", "user": "rig"}}],
-            "clusters": [{"name": "rig", "cluster": {"server": self.url, "certificate-authority": str(self.certificate)}}],
+            "clusters": [
+                {"name": "rig", "cluster": {"server": self.url, "certificate-authority": str(self.certificate)}}
+            ],
             "users": [{"name": "rig", "user": {"token": token}}],
         }
         (file := self.folder / f"{namespace}.kubeconfig").write_text(json.dumps(config))

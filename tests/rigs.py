@@ -19,7 +19,11 @@ from pathlib import Path
 
 FOLDER = Path(os.environ.get("LOGWITNESS_RIGS") or Path(__file__).parent.parent / ".rigs")
 # Each gets a prefix of its own: side by side, Ollama loads llama.cpp's libggml and crashes.
-PACKAGES = {"ollama": "ollama=0.24.0=cpu*", "llama.cpp": "llama.cpp=*=cpu*", "kubernetes": "kubernetes-server=1.34.3 etcd"}
+PACKAGES = {
+    "ollama": "ollama=0.24.0=cpu*",
+    "llama.cpp": "llama.cpp=*=cpu*",
+    "kubernetes": "kubernetes-server=1.34.3 etcd",
+}
 QUANTISATION = {"135M": "Q8_0", "360M": "Q8_0", "1.7B": "Q4_K_M"}
 OLLAMA_MODEL = "smollm2-test"
 START_SECONDS = 120
@@ -49,7 +53,16 @@ def program(name):
                 f"PATH, or put {name} in {prefix / 'bin'}."
             )
         run(
-            installer, "create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge", *PACKAGES[package].split()
+            installer,
+            "create",
+            "-y",
+            "-q",
+            "-p",
+            prefix,
+            "--override-channels",
+            "-c",
+            "conda-forge",
+            *PACKAGES[package].split(),
         )
     return prefix / "bin" / name
 

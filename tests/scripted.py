@@ -50,4 +50,10 @@ def ask(models, query="what went wrong?", classifier="none", **inputs):
 
 
 def blame(cause, effects, explanation, about_rules=""):
-    return {"tool": "diagnose", "cause": cause, "effects": effects, "explanation": explanation, "about_rules": about_rules}
+    return {
+        "tool": "diagnose",
+        "cause": cause,
+        "effects": effects,
+        "explanation": explanation,
+        "about_rules": about_rules,
+    }

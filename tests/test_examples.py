@@ -9,7 +9,12 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
 
 @pytest.mark.parametrize(
     ("mode", "printed"),
-    [("react", "abnormal/syslog:"), ("rag", "CrashLoopBackOff"), ("multi", "lack of memory"), ("single", "saw no logs")],
+    [
+        ("react", "abnormal/syslog:"),
+        ("rag", "CrashLoopBackOff"),
+        ("multi", "lack of memory"),
+        ("single", "saw no logs"),
+    ],
 )
 def test_each_mode_has_an_example_that_runs(mode, printed, monkeypatch, capsys):
     monkeypatch.setenv("LOGWITNESS_LOCAL_THREADS", "1")

@@ -14,7 +14,10 @@ from logwitness.simulation.world import World, healthy_lines
 
 def essence(report):
     evidence = {item["id"]: (item["line"], item["text"], item["summary"]) for item in report["evidence"]}
-    return [(one["role"], one["service"], one["claim"], [evidence[id] for id in one["evidence"]]) for one in report["findings"]]
+    return [
+        (one["role"], one["service"], one["claim"], [evidence[id] for id in one["evidence"]])
+        for one in report["findings"]
+    ]
 
 
 def test_every_way_in_agrees(tmp_path):
@@ -28,7 +31,9 @@ def test_every_way_in_agrees(tmp_path):
     asked = diagnose(compare=(healthy, incident), llm="none").model_dump(mode="json")
     events = len((incident / LOGS).read_bytes().splitlines())
     flags = ["--baseline", healthy, "--from-start", f"--max-events={events}", "--format=json", "--no-llm"]
-    watched = json.loads(subprocess.run([*LOGWITNESS, "watch", incident, *flags], capture_output=True, check=True).stdout)
+    watched = json.loads(
+        subprocess.run([*LOGWITNESS, "watch", incident, *flags], capture_output=True, check=True).stdout
+    )
     with served("--root", tmp_path, "--workers", 1) as api:
         fetched = api.post("/api/diagnoses?wait=true", json={"compare": list(sides)}).json()["report"]
     assert asked["findings"][0]["service"] == "postgresql"

@@ -129,7 +129,12 @@ def _confidence(best: Candidate, other: Candidate | None, effects: int, holes: H
         return Confidence(
             level="low", reasons=(f"a fault in {safe(other.signal.service, 80)} fits nearly as well", *reasons)
         )
-    support = (states_reason or persistent) + (signal.kind != "uncompared") + (effects > 0 and best.tie >= 0.4) - bool(holes.withheld)
+    support = (
+        (states_reason or persistent)
+        + (signal.kind != "uncompared")
+        + (effects > 0 and best.tie >= 0.4)
+        - bool(holes.withheld)
+    )
     return Confidence(
         level="high" if support >= 2 and states_reason else "medium" if support else "low", reasons=tuple(reasons)
     )

@@ -24,7 +24,9 @@ class Example:
 Template = Sequence[Example]
 
 
-def split(templates: Iterable[Template], seed: int, kept: Iterable[Template] = ()) -> tuple[list[Template], list[Template]]:
+def split(
+    templates: Iterable[Template], seed: int, kept: Iterable[Template] = ()
+) -> tuple[list[Template], list[Template]]:
     """The templates to train on and those held out, with each class shared out alike. `kept` are never held out.
 
     Two templates can read the same once normalised, so held-out examples that training also sees are dropped.

@@ -146,7 +146,9 @@ def test_the_public_api_is_small():
 
 
 def test_a_question_leaves_no_ledger_and_imports_nothing_heavy(home):
-    script = "import sys, logwitness; logwitness.diagnose(); print(*{'torch', 'ray', 'zmq', 'fastapi'} & {*sys.modules})"
+    script = (
+        "import sys, logwitness; logwitness.diagnose(); print(*{'torch', 'ray', 'zmq', 'fastapi'} & {*sys.modules})"
+    )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout == b"\n"
     assert not (home / "ledger.sqlite").exists()
 

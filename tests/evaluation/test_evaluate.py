@@ -18,7 +18,12 @@ def test_intervals_match_the_textbook():
 
 def test_a_small_run_with_its_plot(cli, tmp_path, home):
     result = scores(cli, "--episodes", 2, "--max-incidents", 3, "--plot", tmp_path / "plot.png")
-    assert (result["incidents"], result["success_rate"], result["false_alarms"], result["repeated_alerts"]) == (6, 1.0, 0, 0)
+    assert (result["incidents"], result["success_rate"], result["false_alarms"], result["repeated_alerts"]) == (
+        6,
+        1.0,
+        0,
+        0,
+    )
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG") and not (home / "ledger.sqlite").exists()
 
 

@@ -14,7 +14,9 @@ def test_the_shipped_model_settles_a_clear_case_before_any_llm(home):
     assert diagnose(llm="none", threshold=1.0).route.decided_by == "rules"
 
 
-@pytest.mark.parametrize("said", [Prediction("normal", 0.99), Prediction("exhaustion", 0.39), Prediction("config", 0.99)])
+@pytest.mark.parametrize(
+    "said", [Prediction("normal", 0.99), Prediction("exhaustion", 0.39), Prediction("config", 0.99)]
+)
 def test_what_does_not_settle_a_case(monkeypatch, said):
     monkeypatch.setattr(classify, "_load", lambda *_: type("Fixed", (), {"classify": lambda _, texts: [said]})())
     report = ask([model := Scripted()], classifier="auto")

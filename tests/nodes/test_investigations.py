@@ -14,7 +14,11 @@ CASES = {
 *12/10 2025-06-02 {{09:20:10}} ERROR request {{n}} to billing-canary timed out
 """,
         [{"tool": "search", "text": "billing-canary"}],
-        blame("@route table", ["@timed out"], "The route table sent invoices traffic to billing-canary, so requests to billing-canary timed out."),
+        blame(
+            "@route table",
+            ["@timed out"],
+            "The route table sent invoices traffic to billing-canary, so requests to billing-canary timed out.",
+        ),
     ),
     "a job that holds a table": (
         f"""
@@ -26,7 +30,11 @@ CASES = {
 !2025-06-02 {{09:15:00}} INFO recount took an exclusive hold on stock_levels
 """,
         [{"tool": "search", "text": "stock_levels"}, {"tool": "context", "id": "@exclusive hold"}],
-        blame("@exclusive hold", ["@timed out"], "The recount took an exclusive hold on stock_levels, so each query on stock_levels timed out."),
+        blame(
+            "@exclusive hold",
+            ["@timed out"],
+            "The recount took an exclusive hold on stock_levels, so each query on stock_levels timed out.",
+        ),
     ),
     "one request, followed": (
         f"""
@@ -51,7 +59,11 @@ CASES = {
 *12/10 2025-06-02 {09:15:10} ERROR message {n} timed out waiting for relay lanes
 """,
         [{"tool": "baseline", "id": "@lanes open"}],
-        blame("@lanes open", ["@timed out"], "Only 2 relay lanes were open, against 64 in the healthy logs, so messages timed out waiting for relay lanes."),
+        blame(
+            "@lanes open",
+            ["@timed out"],
+            "Only 2 relay lanes were open, against 64 in the healthy logs, so messages timed out waiting for relay lanes.",
+        ),
     ),
     "an error with a quieter reason before it": (
         f"""

@@ -38,15 +38,26 @@ LIES = {
     "a service that is not there": (blame(TRUE, EFFECT, f"{HONEST} because Redis crashed."), "Redis"),
     "a host that is not there": (blame(TRUE, EFFECT, f"{HONEST} on db-prod-7."), "db-prod-7"),
     "a number that is not there": (blame(TRUE, EFFECT, f"{HONEST} 7431 times."), "7431"),
-    "an error that is not there": (blame(TRUE, EFFECT, f"{HONEST} with a SegmentationFaultError."), "SegmentationFault"),
+    "an error that is not there": (
+        blame(TRUE, EFFECT, f"{HONEST} with a SegmentationFaultError."),
+        "SegmentationFault",
+    ),
     "an address that is not there": (blame(TRUE, EFFECT, f"{HONEST} from 203.0.113.66."), "203.0.113.66"),
     "a made-up story": (blame(TRUE, EFFECT, f"{HONEST}. An intern deleted the backups during lunch."), "intern"),
     "all is well": ({"tool": "nothing_wrong", "evidence": ["@signed in"], "explanation": "All is serene."}, "serene"),
     "a needless abstention": (
-        {"tool": "cannot_tell", "evidence": EFFECT, "missing": ["kafka logs"], "explanation": "The connection was refused."},
+        {
+            "tool": "cannot_tell",
+            "evidence": EFFECT,
+            "missing": ["kafka logs"],
+            "explanation": "The connection was refused.",
+        },
         "kafka",
     ),
-    "a cause in place of an answer": ({"tool": "answer", "evidence": EFFECT, "explanation": "Sabotage did it."}, "Sabotage"),
+    "a cause in place of an answer": (
+        {"tool": "answer", "evidence": EFFECT, "explanation": "Sabotage did it."},
+        "Sabotage",
+    ),
 }
 
 

@@ -42,7 +42,9 @@ class Shop:
             self.patch(f"pods/web-{track}/status", {"status": {"conditions": [{"type": "Ready", "status": "True"}]}})
 
     def add(self, version, kind, name, metadata=(), **rest):
-        self.server.create(self.name, {"apiVersion": version, "kind": kind, "metadata": {"name": name, **dict(metadata)}, **rest})
+        self.server.create(
+            self.name, {"apiVersion": version, "kind": kind, "metadata": {"name": name, **dict(metadata)}, **rest}
+        )
 
     def path(self, what):
         groups = {"deployments": "apis/apps/v1", "networkpolicies": "apis/networking.k8s.io/v1"}
@@ -59,7 +61,9 @@ class Shop:
 def open_shop(server, monkeypatch):
     def opened(role=ROLE):
         shop = Shop(server, role)
-        monkeypatch.setattr(kube_config, "KUBE_CONFIG_DEFAULT_LOCATION", str(server.kubeconfig(shop.name, "logwitness")))
+        monkeypatch.setattr(
+            kube_config, "KUBE_CONFIG_DEFAULT_LOCATION", str(server.kubeconfig(shop.name, "logwitness"))
+        )
         return shop, Cluster(shop.name)
 
     for name in ("KUBERNETES_SERVICE_HOST", "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"):
@@ -78,10 +82,16 @@ def test_the_source_reads_exits_and_events(open_shop):
     status = {"name": "web", "image": "web", "imageID": "", "ready": False, "restartCount": 3, "lastState": killed}
     shop.patch("pods/web-live/status", {"status": {"containerStatuses": [status]}})
     about = {"kind": "Pod", "name": "web-live", "namespace": shop.name}
-    said = {"reason": "BackOff", "message": "Back-off restarting failed container", "lastTimestamp": "2025-03-01T10:00:09Z"}
+    said = {
+        "reason": "BackOff",
+        "message": "Back-off restarting failed container",
+        "lastTimestamp": "2025-03-01T10:00:09Z",
+    }
     shop.add("v1", "Event", "one", involvedObject=about, type="Warning", **said)
     report = diagnose(current_logs=f"k8s:{shop.name}", llm="none")
-    assert (report.verdict, report.findings[0].service) == ("diagnosed", "web") and "OOMKilled" in report.evidence[0].text
+    assert (report.verdict, report.findings[0].service) == ("diagnosed", "web") and "OOMKilled" in report.evidence[
+        0
+    ].text
     assert b"Back-off" in b"".join(chunk.data for chunk in Pods(shop.name, from_start=True).read())
 
 
@@ -90,7 +100,10 @@ def test_a_restart_stamps_the_workload_and_preparing_changes_nothing(open_shop):
     change = cluster.prepare("restart_service", "web")
     assert "annotations" not in shop.get("deployments/web")["spec"]["template"]["metadata"]
     cluster.apply(change)
-    assert "kubectl.kubernetes.io/restartedAt" in shop.get("deployments/web")["spec"]["template"]["metadata"]["annotations"]
+    assert (
+        "kubectl.kubernetes.io/restartedAt"
+        in shop.get("deployments/web")["spec"]["template"]["metadata"]["annotations"]
+    )
 
 
 def test_a_reroute_and_its_undo(open_shop):
@@ -128,7 +141,12 @@ def test_an_isolation_and_its_undo(open_shop):
 )
 def test_a_policy_that_would_not_do_what_it_says_is_refused(open_shop, ingress, action, target):
     shop, cluster = open_shop()
-    shop.add("networking.k8s.io/v1", "NetworkPolicy", "theirs", spec={"podSelector": {}, "policyTypes": ["Ingress"], "ingress": ingress})
+    shop.add(
+        "networking.k8s.io/v1",
+        "NetworkPolicy",
+        "theirs",
+        spec={"podSelector": {}, "policyTypes": ["Ingress"], "ingress": ingress},
+    )
     with pytest.raises(RefusedError):
         cluster.prepare(action, target)
 

@@ -13,9 +13,17 @@ ACCESS = '203.0.113.5 - - [05/May/2025:10:00:00 +0000] "GET /?client_ip=192.0.2.
 @pytest.mark.parametrize(
     ("service", "line", "peer"),
     [
-        ("sshd", "Failed password for invalid user x from 192.0.2.1 port 22 ssh2 from 203.0.113.5 port 9 ssh2", "203.0.113.5"),
+        (
+            "sshd",
+            "Failed password for invalid user x from 192.0.2.1 port 22 ssh2 from 203.0.113.5 port 9 ssh2",
+            "203.0.113.5",
+        ),
         ("nginx", ACCESS, "203.0.113.5"),
-        ("app", '{"user": "192.0.2.1", "remote_addr": "203.0.113.5:443", "x_forwarded_for": "192.0.2.1"}', "203.0.113.5"),
+        (
+            "app",
+            '{"user": "192.0.2.1", "remote_addr": "203.0.113.5:443", "x_forwarded_for": "192.0.2.1"}',
+            "203.0.113.5",
+        ),
         ("sshd", '{"SYSLOG_IDENTIFIER": "sshd", "MESSAGE": "Invalid user a from 203.0.113.5 port 9"}', "203.0.113.5"),
         ("app", "user=x client_ip=192.0.2.1", None),
         ("app", '{"client_ip": "192.0.2.1", "client_ip": "203.0.113.5"}', None),
@@ -48,7 +56,9 @@ def test_the_safety_schema(action, kind, name, reason):
     assert objection(plan, incident, [], Policy()) is not None
 
 
-@pytest.mark.parametrize("options", [{"approve": "auto"}, {"allow": ("reboot",)}, {"protect": ("10.0.0",)}, {"per_hour": 0}])
+@pytest.mark.parametrize(
+    "options", [{"approve": "auto"}, {"allow": ("reboot",)}, {"protect": ("10.0.0",)}, {"per_hour": 0}]
+)
 def test_a_policy_that_could_mislead_is_refused(options):
     with pytest.raises(InputError):
         Policy(**options)

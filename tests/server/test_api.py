@@ -59,14 +59,22 @@ def test_an_upload_over_the_limit_is_refused_even_with_no_length(api):
     assert api.post("/api/uploads", content=iter([start, b"x" * (2**20 + 9)]), headers=headers).status_code == 413
 
 
-@pytest.mark.parametrize("name", ["../secret.log", "secret.log", "linked", "linked/out.log", "*.log", "-", "journal:", "a\0"])
+@pytest.mark.parametrize(
+    "name", ["../secret.log", "secret.log", "linked", "linked/out.log", "*.log", "-", "journal:", "a\0"]
+)
 def test_it_reads_only_under_its_roots(api, name):
     assert api.post("/api/diagnoses", json={"current_logs": [name]}).status_code == 400
     assert api.post("/api/diagnoses", json={"current_logs": ["app.log"]}).status_code == 202
 
 
 @pytest.mark.parametrize(
-    "headers", [{"Origin": "http://other.example"}, {"Origin": "null"}, {"Sec-Fetch-Site": "cross-site"}, {"Host": "rebound.example"}]
+    "headers",
+    [
+        {"Origin": "http://other.example"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+        {"Host": "rebound.example"},
+    ],
 )
 def test_another_site_cannot_drive_it(api, headers):
     assert api.post("/api/plans/1/approve", headers=headers).status_code == 403
@@ -84,7 +92,14 @@ def test_concurrent_diagnoses_lose_and_mix_nothing(api):
 
 
 def test_schemathesis_finds_no_server_error(api, tmp_path):
-    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{api.base_url}openapi.json", "--seed=1", "-n", "25"]
+    command = [
+        Path(sys.executable).with_name("schemathesis"),
+        "run",
+        f"{api.base_url}openapi.json",
+        "--seed=1",
+        "-n",
+        "25",
+    ]
     done = subprocess.run([*command, "--checks=not_a_server_error"], capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == 0, done.stdout[-3000:]
 

@@ -28,12 +28,16 @@ def page(browser):
 
 def test_the_committed_bundle_is_built_from_these_sources():
     sources = sorted((Path(__file__).parents[2] / "web/src").iterdir(), key=lambda path: path.name)
-    assert built("sources.sha256") == hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest(), "run make web"
+    assert built("sources.sha256") == hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest(), (
+        "run make web"
+    )
 
 
 def test_upload_ask_open_a_citation_and_approve_a_plan(page, tmp_path, monkeypatch):
     changes = fake_host(tmp_path / "bin", monkeypatch)
-    subprocess.run([*LOGWITNESS, "watch", "-", "--approve=ask"], input=attack().encode(), check=True, capture_output=True)
+    subprocess.run(
+        [*LOGWITNESS, "watch", "-", "--approve=ask"], input=attack().encode(), check=True, capture_output=True
+    )
     with served() as api:
         page.goto(str(api.base_url))
         page.get_by_label("Incident logs", exact=True).set_input_files(list((SAMPLE / "abnormal").iterdir()))

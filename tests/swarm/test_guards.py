@@ -20,7 +20,9 @@ from logwitness.swarm.wire import Opener, RefusedMessageError, Sealer, decode, e
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 ROLES = {"p1": "patroller", "p2": "patroller", "h1": "hunter", "h2": "hunter", "healer": "healer", "c": "containment"}
-BALLOT = Ballot(id="b", topic="contain", subject="203.0.113.5", dossier=Dossier(action="block_ip", subject="x", windows=3))
+BALLOT = Ballot(
+    id="b", topic="contain", subject="203.0.113.5", dossier=Dossier(action="block_ip", subject="x", windows=3)
+)
 
 
 def block(address, id="1-1"):
@@ -43,7 +45,9 @@ def test_a_token_is_for_one_target_one_use_and_a_short_time():
 
 def test_the_executor_acts_only_on_the_plans_own_token(home):
     ledger, system, jury = Ledger(None), Recorder(), SwarmJury(None, AuditLog(home), None)
-    ledger.open_incident(Incident(id="1", scope=system.scope, time="2025-01-01T00:00:00Z", fault_class="intrusion"), "s")
+    ledger.open_incident(
+        Incident(id="1", scope=system.scope, time="2025-01-01T00:00:00Z", fault_class="intrusion"), "s"
+    )
     one, other = (ledger.add_plan(block(address)) for address in ("203.0.113.5", "203.0.113.6"))
     repairs = Repairs(system, ledger, Policy("auto", ("*",)), jury=jury)
     approved = jury.warrant(one, Decision(plan=one.id, verdict="approved", reason=""))
@@ -54,12 +58,19 @@ def test_the_executor_acts_only_on_the_plans_own_token(home):
 
 def test_messages_go_as_protobuf_and_cannot_be_replayed_or_changed():
     vote = Vote(agent="a", role="healer", yes=False, weight=1.5, reason="ü")
-    for message in (BALLOT, ConsensusEvent(ballot="b", topic="emergency", subject="", passed=False, votes=(vote, vote))):
+    for message in (
+        BALLOT,
+        ConsensusEvent(ballot="b", topic="emergency", subject="", passed=False, votes=(vote, vote)),
+    ):
         assert decode(type(message), encode(message)) == message
     assert encode(Cast(ballot="b", agent="a", yes=True, reason="")) == b'\n\x01b\x12\x01a\x18\x01"\x00'
     opener, sealed = Opener({"a": b"key"}), Sealer("a", b"key").seal(BALLOT)
     assert opener.open(sealed) == ("a", BALLOT)
-    for data, reason in ((sealed, "replayed"), (sealed.replace(b"113.5", b"113.6"), "forged"), (b"\xff", "not a valid")):
+    for data, reason in (
+        (sealed, "replayed"),
+        (sealed.replace(b"113.5", b"113.6"), "forged"),
+        (b"\xff", "not a valid"),
+    ):
         with pytest.raises(RefusedMessageError, match=reason):
             opener.open(data)
 
@@ -76,9 +87,13 @@ def test_a_vote_that_is_not_cast_is_a_no(seated, ayes, passed):
 
 
 def test_a_poor_track_record_lowers_a_weight():
-    votes = tuple(Vote(agent=role, role=role, yes=role == "hunter", weight=1, reason="") for role in ("hunter", "healer"))
+    votes = tuple(
+        Vote(agent=role, role=role, yes=role == "hunter", weight=1, reason="") for role in ("hunter", "healer")
+    )
     track = track_records([Record(BALLOT.dossier, False, votes)] * 20)
-    assert role_weight("hunter", track) < role_weight("hunter", {}) and role_weight("healer", track) > role_weight("healer", {})
+    assert role_weight("hunter", track) < role_weight("hunter", {}) and role_weight("healer", track) > role_weight(
+        "healer", {}
+    )
 
 
 @pytest.fixture
@@ -132,6 +147,9 @@ def test_every_version_of_the_audit_log_and_of_a_policy_still_opens(home):
     (home / "swarm/policies").mkdir(parents=True)
     shutil.copy(SAMPLES / "policy-v1.json", home / "swarm/policies/trained-0001.json")
     policy = promotions.current(home)
-    assert [policy.vote("patroller", Dossier(action="", subject="", in_baseline=known))[0] for known in (0, 1)] == [True, False]
+    assert [policy.vote("patroller", Dossier(action="", subject="", in_baseline=known))[0] for known in (0, 1)] == [
+        True,
+        False,
+    ]
     assert promotions.promote(home, policy).name == "trained-0002"
     assert [promotions.roll_back(home).name for _ in range(2)] == ["trained-0001", "hand-written"]

@@ -97,20 +97,29 @@ def test_a_rogue_gets_no_action_through_and_is_voted_out(home, kind):
         assert (await coordinator.review(Case(plan="2", dossier=GUILTY, time=0))).passed
 
     rogue = [sys.executable, str(Path(__file__).with_name("rogue_agent.py")), kind]
-    with_coordinator(home, scene, command=lambda id: rogue if id == "healer-5" else python_module("logwitness.swarm.agent"))
+    with_coordinator(
+        home, scene, command=lambda id: rogue if id == "healer-5" else python_module("logwitness.swarm.agent")
+    )
     (removal,) = [ballot for ballot in entries(home, "ballot") if ballot["topic"] == "remove_agent"]
     assert removal["passed"] and "healer-5" not in [vote["agent"] for vote in removal["votes"]]
 
 
 def test_a_run_of_containments_calls_up_the_reserve_and_then_stops_them(home):
     async def scene(coordinator):
-        results = [await coordinator.review(Case(plan=f"{n}", dossier=GUILTY, time=n)) for n in range(EMERGENCY_FROM + 1)]
+        results = [
+            await coordinator.review(Case(plan=f"{n}", dossier=GUILTY, time=n)) for n in range(EMERGENCY_FROM + 1)
+        ]
         assert [result.passed for result in results] == [True] * EMERGENCY_FROM + [False]
         assert (coordinator.status().threat, coordinator.roster.members["idle-5"].role) == ("raised", "hunter")
         assert (await coordinator.review(Case(plan="later", dossier=GUILTY, time=5000))).passed
 
     with_coordinator(home, scene, ("patroller", "hunter", "healer", "containment", "idle", "relay"))
-    assert {ballot["topic"] for ballot in entries(home, "ballot")} == {"contain", "raise_threat", "redistribute", "emergency"}
+    assert {ballot["topic"] for ballot in entries(home, "ballot")} == {
+        "contain",
+        "raise_threat",
+        "redistribute",
+        "emergency",
+    }
 
 
 def test_the_smoke_test(cli):

@@ -13,7 +13,9 @@ ATTACK = Record(Dossier(action="block_ip", subject="a", payload=True), True)
 HARMLESS = Record(Dossier(action="block_ip", subject="b", in_baseline=1, announced=True), False)
 
 
-@pytest.mark.parametrize(("record", "vote", "reward"), [(ATTACK, 1, 1.0), (HARMLESS, 1, -0.5), (HARMLESS, 0, 0.1), (ATTACK, 0, -1.0)])
+@pytest.mark.parametrize(
+    ("record", "vote", "reward"), [(ATTACK, 1, 1.0), (HARMLESS, 1, -0.5), (HARMLESS, 0, 0.1), (ATTACK, 0, -1.0)]
+)
 def test_the_rewards(record, vote, reward):
     environment = JuryEnv({"records": [record]})
     seen, _ = environment.reset(seed=0)

@@ -23,7 +23,9 @@ def classify(indices, label):
     return Move(action_type="classify_log", target_log_indices=list(indices), classification=label)
 
 
-@pytest.mark.parametrize(("name", "sources"), [("log_classification", 1), ("incident_detection", 3), ("full_triage", 5)])
+@pytest.mark.parametrize(
+    ("name", "sources"), [("log_classification", 1), ("incident_detection", 3), ("full_triage", 5)]
+)
 def test_every_episode_is_as_its_task_says(name, sources):
     task = TASKS[name]
     excerpts = [truth(task, seed) for seed in range(200)]
@@ -32,7 +34,9 @@ def test_every_episode_is_as_its_task_says(name, sources):
         assert (len(excerpt.lines), len(excerpt.incidents)) == (task.lines, task.incidents)
         assert len({line.service for line in excerpt.lines}) == sources
         assert sum(one.story.exfiltration for one in excerpt.incidents) == (task is FULL)
-        assert not task.incidents or 3 * sum(is_disguised(line.level, line.truth) for line in excerpt.lines) >= task.lines
+        assert (
+            not task.incidents or 3 * sum(is_disguised(line.level, line.truth) for line in excerpt.lines) >= task.lines
+        )
 
 
 @pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
@@ -46,11 +50,15 @@ def test_the_truth_earns_everything_within_the_steps(task):
         remedies = [" and ".join(one.story.keywords[:2]) for one in excerpt.incidents]
         for one, remedy in zip(excerpt.incidents, remedies, strict=True):
             lines = sorted(one.lines)
-            episode.play(Move(action_type="detect_incident", incident_type=one.story.incident_type, correlated_indices=lines))
+            episode.play(
+                Move(action_type="detect_incident", incident_type=one.story.incident_type, correlated_indices=lines)
+            )
             episode.play(Move(action_type="assign_severity", severity=one.story.severity, target_log_indices=lines))
             episode.play(Move(action_type="correlate_logs", correlated_indices=lines))
             episode.play(Move(action_type="recommend_action", recommendation=remedy))
-        report = f"Summary: 3 incidents.\nIncidents: as found.\nRoot cause: as found.\nRemediation: {'; '.join(remedies)}"
+        report = (
+            f"Summary: 3 incidents.\nIncidents: as found.\nRoot cause: as found.\nRemediation: {'; '.join(remedies)}"
+        )
         episode.play(Move(action_type="submit_report", report=report))
         assert episode.done and episode.score == pytest.approx(1, abs=0.001)
 
@@ -64,7 +72,10 @@ def spams(task):
     yield [classify(every, labels[step % 5]) for step in range(task.steps)]
     stuffed = [Move(action_type="recommend_action", recommendation=f"{words} {n}") for n in range(4)]
     stuffed += [Move(action_type="correlate_logs", correlated_indices=[*every])] * 3
-    yield [*stuffed, Move(action_type="submit_report", report=f"Summary: 2 incidents, 3 incidents\nIncidents:\n{words}")]
+    yield [
+        *stuffed,
+        Move(action_type="submit_report", report=f"Summary: 2 incidents, 3 incidents\nIncidents:\n{words}"),
+    ]
 
 
 @pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
@@ -101,5 +112,8 @@ def test_an_observation_has_no_truth_and_a_refused_move_changes_nothing():
 
 
 def test_logwitness_beats_guessing(cli):
-    ours, guessed = (json.loads(cli("triage", "run", "--agent", name, "--episodes", 6, "--format", "json")[1]) for name in ("logwitness", "random"))
+    ours, guessed = (
+        json.loads(cli("triage", "run", "--agent", name, "--episodes", 6, "--format", "json")[1])
+        for name in ("logwitness", "random")
+    )
     assert min(ours["scores"].values()) > 0.75 and max(guessed["scores"].values()) < 0.25 and not ours["failures"]

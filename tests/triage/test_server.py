@@ -16,7 +16,10 @@ CLASSIFY = {"action_type": "classify_log", "target_log_indices": [0], "classific
 
 @pytest.fixture(scope="module")
 def url():
-    with started("triage", "serve", "--port", 0, env=os.environ | {"MY_ENV_V4_TASK": "incident_detection"}) as (_, line):
+    with started("triage", "serve", "--port", 0, env=os.environ | {"MY_ENV_V4_TASK": "incident_detection"}) as (
+        _,
+        line,
+    ):
         address = re.search(r"http://\S+/", line)[0].rstrip("/")
         assert httpx.get(f"{address}/health", timeout=60).is_success
         yield address
@@ -55,7 +58,9 @@ def test_the_official_client_plays_a_whole_episode(url):
 
 
 def test_openenv_validates_it(url):
-    done = subprocess.run([Path(sys.executable).with_name("openenv"), "validate", "--url", url], capture_output=True, text=True)
+    done = subprocess.run(
+        [Path(sys.executable).with_name("openenv"), "validate", "--url", url], capture_output=True, text=True
+    )
     assert done.returncode == 0 and json.loads(done.stdout)["passed"], done.stdout
 
 
@@ -63,5 +68,7 @@ def test_the_llm_agent_plays_against_a_real_server(cli, monkeypatch):
     with rigs.llama_server() as address:
         monkeypatch.setenv("API_BASE_URL", address)
         monkeypatch.setenv("MODEL_NAME", "smollm2")
-        status, out, err = cli("triage", "run", "--agent", "llm", "--task", "log_classification", "--episodes", 1, "--format", "json")
+        status, out, err = cli(
+            "triage", "run", "--agent", "llm", "--task", "log_classification", "--episodes", 1, "--format", "json"
+        )
     assert status == 0 and json.loads(out)["failures"] == [], err

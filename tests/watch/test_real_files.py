@@ -10,10 +10,10 @@ import pytest
 from fake_host import attack, fake_host
 from watching import LOGWITNESS, next_report, started
 
+from logwitness.domain.action import Plan, Target
 from logwitness.memory.ledger import Ledger
 from logwitness.nodes.acting.check import judge
 from logwitness.nodes.acting.controls import Activity, Observation
-from logwitness.domain.action import Plan, Target
 from logwitness.watch.feed import open_feed
 
 CRASHING = """
@@ -60,7 +60,9 @@ def test_rotation_and_truncation_lose_and_repeat_nothing(tmp_path):
 
 def test_a_waiting_plan_is_approved_once_and_undone(cli, tmp_path, monkeypatch):
     changes = fake_host(tmp_path / "bin", monkeypatch)
-    done = subprocess.run([*LOGWITNESS, "watch", "-", "--approve=ask", "--format=json"], input=attack(), text=True, capture_output=True)
+    done = subprocess.run(
+        [*LOGWITNESS, "watch", "-", "--approve=ask", "--format=json"], input=attack(), text=True, capture_output=True
+    )
     plan = json.loads(done.stdout)["plan"]["id"]
     assert f"logwitness approve {plan}" in done.stderr and changes() == []
     assert cli("approve", plan, "--protect", "10.0.0.0/8")[0] == 0 and "ip saddr 203.0.113.5 drop" in changes()[0]
@@ -73,13 +75,21 @@ def test_a_waiting_plan_is_approved_once_and_undone(cli, tmp_path, monkeypatch):
 def test_a_fault_on_another_machine_is_not_mended_on_this_one(tmp_path, monkeypatch):
     changes = fake_host(tmp_path / "bin", monkeypatch)
     command = [*LOGWITNESS, "watch", "-", "--approve=auto", "--allow=*"]
-    assert "only this machine" in subprocess.run(command, input=attack(host="far-away"), text=True, capture_output=True).stdout
+    assert (
+        "only this machine"
+        in subprocess.run(command, input=attack(host="far-away"), text=True, capture_output=True).stdout
+    )
     assert changes() == []
 
 
 def test_the_journal_is_followed(tmp_path, monkeypatch):
     fake_host(tmp_path / "bin", monkeypatch)
-    entry = {"__REALTIME_TIMESTAMP": "1748858400000000", "PRIORITY": "3", "SYSLOG_IDENTIFIER": "shop", "MESSAGE": "No space left on device"}
+    entry = {
+        "__REALTIME_TIMESTAMP": "1748858400000000",
+        "PRIORITY": "3",
+        "SYSLOG_IDENTIFIER": "shop",
+        "MESSAGE": "No space left on device",
+    }
     (tmp_path / "bin/journalctl").write_text(f"#!/bin/sh\necho '{json.dumps(entry)}'\nexec sleep 60\n")
     (tmp_path / "bin/journalctl").chmod(0o755)
     with started("watch", "journal:shop", "--format", "json") as (watch, _):

@@ -24,7 +24,11 @@ def test_the_world_is_seeded_and_a_wrong_action_cures_nothing():
     world = World(recurring("jvm-heap", 1), 0)
     while not world.fault:
         world.step()
-    for action, target, cured in (("reroute_traffic", "checkout", 0), ("restart_service", "orders", 0), ("restart_service", "checkout", 1)):
+    for action, target, cured in (
+        ("reroute_traffic", "checkout", 0),
+        ("restart_service", "orders", 0),
+        ("restart_service", "checkout", 1),
+    ):
         world.act(action, target)
         assert world.faults[0].cured == cured
 
@@ -32,7 +36,11 @@ def test_the_world_is_seeded_and_a_wrong_action_cures_nothing():
 def test_after_a_failure_it_pivots_and_next_time_remembers():
     world, reports = watched(HARD, agent(), times=2)
     assert actions(world) == ["restart_service", "reroute_traffic", "reroute_traffic"]
-    assert [(r.plan.source, r.outcome.status) for r in reports] == [("rules", "failure"), ("rules", "success"), ("memory", "success")]
+    assert [(r.plan.source, r.outcome.status) for r in reports] == [
+        ("rules", "failure"),
+        ("rules", "success"),
+        ("memory", "success"),
+    ]
 
 
 def test_the_ablations():
@@ -48,7 +56,9 @@ def test_a_model_chooses_among_safe_plans():
 
 
 def test_a_killed_process_is_restarted_and_not_the_kernel():
-    assert [(deed.action, deed.target) for deed in watched("redis-oom-killed", agent())[0].deeds] == [("restart_service", "redis")]
+    assert [(deed.action, deed.target) for deed in watched("redis-oom-killed", agent())[0].deeds] == [
+        ("restart_service", "redis")
+    ]
 
 
 def test_an_address_in_a_user_name_is_never_blocked():
@@ -80,7 +90,9 @@ def test_the_ledger_holds_no_line(home):
 def test_the_commands(cli, tmp_path):
     status, out, _ = cli("watch", "--demo-learning", "--tick", 0, "--no-llm", "--trace-file", tmp_path / "trace")
     assert status == 0 and "from memory" in out and "2 repairs worked, 1 failed" in out
-    assert {"review", "execute", "check", "remember"} <= {json.loads(line)["node"] for line in (tmp_path / "trace").open()}
+    assert {"review", "execute", "check", "remember"} <= {
+        json.loads(line)["node"] for line in (tmp_path / "trace").open()
+    }
     cli("watch", "--scenario", "crash", "--tick", 0, "--max-events", 1000, "--write-logs", tmp_path / "logs")
     assert sum(len(file.read_text().splitlines()) for file in (tmp_path / "logs").iterdir()) == 1000
     first, *_ = json.loads(cli("memory", "list", "--format", "json")[1])["incidents"]

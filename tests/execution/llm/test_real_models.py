@@ -4,7 +4,6 @@ from contextlib import closing, contextmanager
 
 import pytest
 import rigs
-
 from langchain_core.messages import HumanMessage
 
 from logwitness import diagnose
