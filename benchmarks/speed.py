@@ -1,7 +1,8 @@
 """Times a whole `--compare` beside Drain3's parsing, logreduce's diff and lnav's indexing, in one run.
 
-    pip install ".[bench]"; python benchmarks/speed.py --megabytes 1000 [--kind different | --logs FOLDER] [--no-peers]
+    python benchmarks/speed.py --megabytes 1000 [--kind different | --logs FOLDER] [--no-peers]
 
+Install the `bench` extra in an environment of its own: Drain3 pins a cachetools too old for the `triage` extra.
 The peers are linear and far slower, so they get a smaller set of the same logs. lnav is timed if it is on PATH.
 """
 

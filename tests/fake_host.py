@@ -3,7 +3,8 @@
 import os
 
 _SYSTEMCTL = """#!/bin/sh
-if [ "$1" = show ]; then printf 'Id=%s\\nLoadState=loaded\\nActiveState=failed\\n' "$4"; else echo "systemctl $*" >> "$0.calls"; fi
+if [ "$1" = show ]; then printf 'Id=%s\\nLoadState=loaded\\nActiveState=failed\\n' "$4"
+else echo "systemctl $*" >> "$0.calls"; fi
 """
 _NFT = '#!/bin/sh\necho "nft $*" >> "$(dirname "$0")/systemctl.calls"\n'
 

@@ -14,6 +14,8 @@ HOSTILE_LOG = f"2025-01-01 10:00:00 INFO fine\n2025-01-01 10:00:01 ERROR saving 
 
 @contextmanager
 def served(*flags, **options):
-    with started("serve", "--port", 0, "--llm", "none", *flags, **options) as (_, line):
-        with httpx.Client(base_url=re.search(r"http://\S+/", line)[0], timeout=120, trust_env=False) as client:
-            yield client
+    with (
+        started("serve", "--port", 0, "--llm", "none", *flags, **options) as (_, line),
+        httpx.Client(base_url=re.search(r"http://\S+/", line)[0], timeout=120, trust_env=False) as client,
+    ):
+        yield client

@@ -18,7 +18,7 @@ LOGS = """
 2025-05-05 {10:07:07}.000 7 ERROR nova.compute.manager [-] [instance: 11111111-aaaa-4aaa-8aaa-111111111111] Instance failed to spawn
 2025-05-05 {10:09:09}.000 7 ERROR nova.compute.manager [-] [instance: 22222222-bbbb-4bbb-8bbb-222222222222] Instance failed to spawn
 2025-05-05 {10:10:00}.000 7 INFO nova.compute.manager [-] [instance: 33333333-cccc-4ccc-8ccc-333333333333] Instance spawned successfully.
-"""
+"""  # noqa: E501 (log lines as they are written)
 # The question, how its answer begins, and what else it has.
 ANSWERS = [
     ("How many logins failed, and from where?", "10 ", ["203.0.113.5 (7)", "203.0.113.50 (3)"]),

@@ -113,7 +113,8 @@ def test_one_bad_file_among_many_is_a_gap(cli, copy):
 
 @pytest.mark.parametrize("format", ["text", "json", "markdown", "html"])
 def test_secrets_and_escapes_reach_no_view(cli, tmp_path, format):
-    line = "ERROR save to postgres://app:marmalade@db/shop token=quince123jelly \x1b]0;owned\x07\x1b[2J: No space left on device"
+    secrets, escapes = "postgres://app:marmalade@db/shop token=quince123jelly", "\x1b]0;owned\x07\x1b[2J"
+    line = f"ERROR save to {secrets} {escapes}: No space left on device"
     (tmp_path / "app.log").write_text(f"2025-01-01 10:00:00 {line}\n")
     _, out, _ = cli("--current-logs", tmp_path, "--format", format, "--verbose")
     assert "No space left" in out

@@ -62,7 +62,8 @@ CASES = {
         blame(
             "@lanes open",
             ["@timed out"],
-            "Only 2 relay lanes were open, against 64 in the healthy logs, so messages timed out waiting for relay lanes.",
+            "Only 2 relay lanes were open, against 64 in the healthy logs, so messages timed out waiting for "
+            "relay lanes.",
         ),
     ),
     "an error with a quieter reason before it": (

@@ -91,7 +91,8 @@ def _refine(question: Question, *, since_when: bool) -> Question | None:
     ends: tuple[tuple[str, Form], ...] = (
         (r"\b(?:first|earliest)\b(?! \d| hour| minute| boot)", "first"),
         (
-            r"(?<!in the )(?<!over the )(?<!during the )\b(?:last|latest|most recent(?:ly)?)\b(?! (?![45](?:\d\d|xx)s?\W*$)\d| night| week)",
+            r"(?<!in the )(?<!over the )(?<!during the )\b(?:last|latest|most recent(?:ly)?)\b"
+            r"(?! (?![45](?:\d\d|xx)s?\W*$)\d| night| week)",
             "last",
         ),
     )

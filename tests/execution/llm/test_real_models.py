@@ -47,6 +47,6 @@ def test_a_tiny_model_gives_valid_actions_and_makes_nothing_worse(runtime, monke
 
 def test_the_longest_strings_of_a_large_model_do_not_crash_llama_cpp():
     schema = turn_schema(room_for(128_000, 12), {}, [], fact=False)
-    with closing(Ladder(f"local:{rigs.gguf()}", Settings(local_threads=1))) as ladder:
-        with pytest.raises(ModelError, match="not a JSON object: .*thought"):
-            ladder.runtimes[0].complete([HumanMessage("Why?")], schema, max_tokens=8, seconds=120)
+    ladder = Ladder(f"local:{rigs.gguf()}", Settings(local_threads=1))
+    with closing(ladder), pytest.raises(ModelError, match=r"not a JSON object: .*thought"):
+        ladder.runtimes[0].complete([HumanMessage("Why?")], schema, max_tokens=8, seconds=120)
