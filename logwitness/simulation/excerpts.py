@@ -84,6 +84,9 @@ def _strays(planted: Sequence[Line], size: int, incidents: int, families: Famili
         text for text in strays if is_disguised(text.split()[1], text.split()[0]) and text.split()[0] != "security"
     ]
     herrings = [text for text in strays if text.split()[0] == text.split()[1]]
+    if incidents == 2:
+        # So few lines are rich in errors already, and calling every line one must not pay.
+        herrings = [text for text in herrings if not text.startswith("error ")]
     wanted = -(-size // 3) - sum(is_disguised(line.level, line.truth) for line in planted)
     texts = [*disguised[: max(0, wanted)], *herrings[:2]]
     heard = {line.service for line in planted} | {text.split()[2] for text in texts}

@@ -12,7 +12,7 @@ from logwitness.config import Settings
 from logwitness.domain.report import IncidentType, Severity
 from logwitness.errors import InputError
 from logwitness.execution.llm.ladder import Ladder
-from logwitness.execution.llm.runtime import ModelError, Schema, record, text_field
+from logwitness.execution.llm.runtime import ModelError, Schema, prompt_tokens, record, text_field
 from logwitness.simulation.lines import LineClass
 from logwitness.triage.tasks import ActionType, Move, Sight
 
@@ -60,17 +60,16 @@ class PlainModel:
             self._played = []
         elif self._played:
             self._played[-1] += f" ({sight.previous_action_result})"
-        lines = (f"{n} {e.timestamp[11:19]} {e.source} {e.level} {e.message}" for n, e in enumerate(sight.log_entries))
-        told = [
-            sight.task_description,
-            *lines,
-            "Your moves so far:",
-            *self._played,
-            f"{sight.remaining_steps} are left.",
-        ]
+        lines = [f"{n} {e.timestamp[11:19]} {e.source} {e.level} {e.message}" for n, e in enumerate(sight.log_entries)]
         rules = files("logwitness").joinpath("prompts/triage.md").read_text(encoding="utf-8")
-        messages, schema = [SystemMessage(rules), HumanMessage("\n".join(told))], _schema(len(sight.log_entries))
-        reply = self._ladder.runtimes[0].complete(messages, schema, max_tokens=_REPLY_TOKENS, seconds=_SECONDS)
+        runtime = self._ladder.runtimes[0]
+        # In a small context, the oldest moves make room.
+        for first in range(len(self._played) + 1):
+            moves = ["Your moves so far:", *self._played[first:], f"{sight.remaining_steps} are left."]
+            messages = [SystemMessage(rules), HumanMessage("\n".join([sight.task_description, *lines, *moves]))]
+            if prompt_tokens(messages) + _REPLY_TOKENS <= runtime.context_tokens:
+                break
+        reply = runtime.complete(messages, _schema(len(lines)), max_tokens=_REPLY_TOKENS, seconds=_SECONDS)
         try:
             move = Move.model_validate(reply.data.get("move"))
         except ValidationError as error:

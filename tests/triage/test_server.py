@@ -59,7 +59,7 @@ def test_the_official_client_plays_a_whole_episode(url):
 
 def test_openenv_validates_it(url):
     done = subprocess.run(
-        [Path(sys.executable).with_name("openenv"), "validate", "--url", url], capture_output=True, text=True
+        [Path(sys.executable).with_name("openenv"), "validate", "--url", url, "--json"], capture_output=True, text=True
     )
     assert done.returncode == 0 and json.loads(done.stdout)["passed"], done.stdout
 
