@@ -46,7 +46,7 @@ def test_a_session_prints_what_is_shown(page, cli, clone):
         status, out, err = cli(*arguments(command))
         assert status == 0, (command, err)
         for line in shown:
-            assert " ".join(line.split()).removesuffix("…") in " ".join(out.split()), command
+            assert " ".join(line.removesuffix("…").split()) in " ".join(out.split()), command
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")])

@@ -147,7 +147,9 @@ class WatchView:
         if self._showing.as_json:
             print(report.model_dump_json(), file=sys.stdout, flush=True)
         if report.decision and report.decision.verdict == "pending":
-            self._row("Waiting", f"{report.decision.reason}: logwitness approve {report.decision.plan}", "yellow")
+            # A jury's reasons have just been shown, as its review.
+            reason = "a person must decide" if report.decision.votes else report.decision.reason
+            self._row("Waiting", f"{reason}: logwitness approve {report.decision.plan}", "yellow")
         elif outcome := report.outcome:
             self._counts[outcome.status] += 1
             self._row(*parts.repair(report)[-1], _STATUS_STYLES.get(outcome.status, ""))
