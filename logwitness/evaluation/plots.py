@@ -38,7 +38,7 @@ def draw(scores: Scores, path: Path) -> None:
         times.axhline(scores.mttr, color="grey", label=f"MTTR, {scores.mttr:.0f} s")
         times.axhspan(*(scores.intervals["mttr"] or (scores.mttr, scores.mttr)), color="grey", alpha=0.2)
     times.set(xlabel="Incident", ylabel="Simulated seconds", title="Time to recovery", ylim=(0, None))
-    times.legend()
+    times.legend(loc="lower center", ncols=3)
     try:
         figure.savefig(path, dpi=130)
     except OSError as error:
