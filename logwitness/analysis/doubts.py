@@ -19,7 +19,7 @@ STRAY = 0.1
 def doubt_about(best: Candidate, case: Case, ranking: Ranking, holes: Holes) -> str | None:
     """Why the best candidate must not be called the cause, if there is a reason."""
     signal = best.signal
-    if best.score < CONVINCING or signal.record is None:
+    if best.score < CONVINCING or signal.record is None or not signal.record.text.strip():
         return "the lines show that something failed, but none gives the reason"
     if best.explains < LEAST_EXPLAINED and best.tie < 0.7 and _is_mostly_symptoms(ranking):
         return f"the one fault that is logged, in {safe(signal.service, 80)}, does not account for the trouble"

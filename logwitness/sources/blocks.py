@@ -39,6 +39,8 @@ def blocks(source: Source, problems: list[Problem], size: int = BLOCK_BYTES) -> 
         if (place := _long_line(block.data)) >= 0:
             line = block.first_line + block.data.count(b"\n", 0, place)
             note("long", f"line {line} is over {limits.LINE_BYTES >> 20} MiB, the limit: only its start was read")
+        if block.offset == 0 and block.lines == 1 and b"\r" in block.data.rstrip():
+            note("cr", r"its lines end in a carriage return alone, and were read as one; use: tr '\r' '\n'")
         return block
 
     skipping, skipped = False, 0

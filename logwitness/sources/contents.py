@@ -47,7 +47,7 @@ def _examine(file: LogFile, spool: Spool, only: str | None, allowance: Allowance
         return
     if not is_archive(head):
         reason = _why_not_text(head)
-        if file.stream.lower().endswith((".json", "stdin")) and _JSON_DOCUMENT.match(head):
+        if file.stream.lower().endswith((".json", ".jsonl", ".ndjson", "stdin")) and _JSON_DOCUMENT.match(head):
             reason = "one JSON document, not one object a line; convert it with: jq -c '.[]' (or, for objects, jq -c .)"
         yield Problem(file.path, reason) if reason else file
     elif depth == limits.ARCHIVE_DEPTH:

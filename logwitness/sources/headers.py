@@ -128,7 +128,7 @@ def _join_partials(lines: pl.DataFrame) -> pl.DataFrame:
 def _unwrap(lines: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
     """Read the header inside a wrapper. The wrapper knows best when and who; the writer knows best how bad."""
     outer = lines.filter("wraps")
-    inner = _peel(outer.select("row", text=uncoloured(outer["text"])), dialect)
+    inner = _peel(outer.select("row", text=plain(outer["text"])), dialect)
     inner = inner.drop("row").rename(lambda name: "_" + name)
     timed = pl.col("stamp").is_not_null()
     merged = outer.hstack(inner).with_columns(
@@ -154,8 +154,9 @@ def _implied_offset() -> pl.Expr:
     return pl.when((minutes - quarters).abs() < 1).then(quarters.cast(pl.Int16))
 
 
-def uncoloured(text: pl.Series) -> pl.Series:
-    """The text without terminal escapes, which syslog writes as #033."""
-    if not text.str.contains("\x1b|#033").any():
+def plain(text: pl.Series) -> pl.Series:
+    """The text without terminal escapes, which syslog writes as #033, or the no-break spaces of a paste from a page."""
+    if not text.str.contains("\x1b|#033|\xa0").any():
         return text
+    text = text.str.replace_all("\xa0", " ", literal=True)
     return text.str.replace_all(r"(?:\x1b|#033)(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[(=>]B?)", "")

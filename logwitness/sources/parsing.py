@@ -9,7 +9,7 @@ import polars as pl
 
 from logwitness.sources import limits
 from logwitness.sources.clocks import Clock, utc
-from logwitness.sources.headers import Dialect, read_headers, uncoloured
+from logwitness.sources.headers import Dialect, plain, read_headers
 from logwitness.sources.logfile import LogFile
 from logwitness.sources.records import gather
 from logwitness.sources.stamps import TIME
@@ -111,7 +111,7 @@ def _read_alike(blocks: Sequence[Block], indexes: list[int], dialect: Dialect) -
         schema_overrides={"block": pl.UInt32},
     )
     lines = places.select("block", line=pl.int_ranges("line", pl.col("line") + pl.col("count"))).explode("line")
-    return gather(read_headers(uncoloured(raw), dialect).hstack(lines.with_columns(raw=raw)))
+    return gather(read_headers(plain(raw), dialect).hstack(lines.with_columns(raw=raw)))
 
 
 def _split(blocks: Sequence[Block]) -> pl.Series:

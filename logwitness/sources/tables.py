@@ -14,6 +14,7 @@ _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 12
 # A title may say when the export was made, but does not open with the time and go on.
 _LOG_LINE = re.compile(r"\[?(?:[A-Z][a-z]{2} +)?[\d/.T -]+:\d\d:\d\d\S* +\S+ +\S")
+_SERIAL_OF_1970 = 25569
 _COLUMN_NAME = re.compile(r"(?:[^\W\d]|[@#$])[^:=\[\]{}]{0,60}|")
 
 
@@ -79,9 +80,17 @@ def _pairs(rows: pl.Series, table: Table, separator: str) -> pl.DataFrame:
     by_name = {name.lower(): name for name in named}
     if "date" in by_name and "time" in by_name:
         named[by_name["time"]] = named.pop(by_name["date"]) + " " + named[by_name["time"]]
+    named |= {name: _from_serial(value) for name, value in named.items() if role_of(name)[0] == "time"}
     return pl.concat(
         cells.select("index", key=pl.lit(name.replace(" ", "_")), value=value) for name, value in named.items()
     ).drop_nulls()
+
+
+def _from_serial(cell: pl.Expr) -> pl.Expr:
+    """A date that a spreadsheet saved as its count of days, from 2009 to 2036, written out."""
+    days = cell.str.extract(r"^(4[0-9]{4}[.,][0-9]+)$").str.replace(",", ".").cast(pl.Float64)
+    moment = ((days - _SERIAL_OF_1970) * 86_400_000).round().cast(pl.Int64).cast(pl.Datetime("ms"))
+    return moment.cast(pl.String).fill_null(cell)
 
 
 def _plain(cell: pl.Expr, separator: str) -> pl.Expr:

@@ -110,3 +110,17 @@ def test_a_line_over_the_limit_is_cut_and_the_rest_keep_their_numbers(logs, monk
     records = logs.records("first\n" + "x" * 9000 + "\nthird\n", size=size)
     assert [(record["line"], len(record["raw"])) for record in records] == [(1, 5), (2, 1000), (3, 5)]
     assert "line 2 is over" in logs.reasons
+
+
+def test_lines_that_end_in_a_carriage_return_alone_are_named_as_a_problem(logs):
+    logs.records("2025-03-01 10:00:01 INFO one\r\n")
+    assert not logs.problems
+    logs.records("2025-03-01 10:00:01 INFO one\r2025-03-01 10:00:02 INFO two\r")
+    assert "carriage return" in logs.reasons
+
+
+def test_a_line_pasted_with_no_break_spaces_reads_like_any_other(logs):
+    line = "2025-03-01 10:00:01 ERROR no space left"
+    typed, pasted = logs.records(line + "\n" + line.replace(" ", "\xa0") + "\n")
+    assert all(pasted[column] == typed[column] for column in ("time", "level", "message"))
+    assert "\xa0" in pasted["raw"]

@@ -13,6 +13,8 @@ QUOTED = '"disk ""a"" is full, again"'
         f"\ufeffsep=;\r\nTimestamp;Severity;Service;Message\r\n01.03.2025 10:00;Error;shop;{QUOTED}\r\n;;;\r\n",
         f"Log export, 2025-03-01\n\nMessage,Log Level,App,Date,Time\n{QUOTED},error,shop,2025-03-01,10:00:00\n\n",
         'time\tlevel\tservice\tmessage\n1740823200000\terror\tshop\tdisk "a" is full, again\n',
+        f"time;level;service;message\n45717,4166666667;error;shop;{QUOTED}\n",
+        f"time,level,service,message\n45717.4166666667,error,shop,{QUOTED}\n",
         'time, level, service, message\n"Mar 1, 2025 @ 10:00:00.000", error, shop, disk "a" is full, again\n',
         '@timestamp,service,@message\n2025-03-01T10:00:00Z,shop,"[ERROR] disk ""a"" is full, again"\n',
     ],
