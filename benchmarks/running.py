@@ -2,7 +2,7 @@
 
     python benchmarks/running.py [--no-peers]
 
-It needs the `serve` extra, and the `bench` extra for Drain3.
+It needs the `fast` and `serve` extras, `logwitness train --prepare`, and the `bench` extra for Drain3.
 """
 
 import argparse
@@ -21,6 +21,9 @@ from pathlib import Path
 from typing import IO
 
 from speed import DRAIN3, LOGWITNESS, PEER_BYTES, make, timed
+
+from logwitness.config import load_settings
+from logwitness.execution.classifier import load
 
 FAULT = "2026-03-02 10:00:00,000 ERROR could not save the order: No space left on device\n"
 CRASH = "import logging; logging.basicConfig(level='INFO'); logging.info('ready'); {}['currency']"
@@ -61,6 +64,16 @@ def crash(log: Path, *command: str) -> float:
         return time.perf_counter() - began
 
 
+def fast_path() -> None:
+    """What an alert pays for its class."""
+    home, times = load_settings().home, []
+    for _ in range(21):
+        began = time.perf_counter()
+        load(None, home, download=False).classify([FAULT])
+        times.append((time.perf_counter() - began) * 1000)
+    print(f"the fast path takes {times[0]:.0f} ms for the first alert, and {statistics.median(times[1:]):.0f} ms after")
+
+
 def serve(folder: Path) -> None:
     (folder / "shop.log").write_text(FAULT)
     ask = json.dumps({"current_logs": [str(folder / "shop.log")]}).encode()
@@ -96,6 +109,7 @@ def main() -> None:
         for name, command in watchers.items():
             seconds = statistics.median(crash(folder / "shop.log", *command) for _ in range(5))
             print(f"{name:<20} shows a crash in {seconds:.3f} s")
+        fast_path()
         serve(folder)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +16,8 @@ from logwitness.execution.classifier.runtime import GRAPH, Classifier
 EXPORT_VERSION = 1
 _TO_RUN = ("onnxruntime", "tokenizers")
 _TO_EXPORT = (*_TO_RUN, "filelock", "huggingface_hub", "onnx", "safetensors")
+# Opening a model takes ten times as long as using it, so `watch` and `serve` keep theirs.
+_kept = lru_cache(maxsize=1)(Classifier)
 
 
 def load(directory: Path | None, home: Path, *, download: bool) -> Classifier:
@@ -27,7 +30,7 @@ def load(directory: Path | None, home: Path, *, download: bool) -> Classifier:
             return prepare(directory, home)
         option = f" --classifier {directory}" if directory else ""
         raise UnavailableError(f"the classifier is not prepared yet: run logwitness train --prepare{option}")
-    return Classifier(exported, manifest.temperature)
+    return _kept(exported, manifest.temperature)
 
 
 def prepare(directory: Path | None, home: Path) -> Classifier:
