@@ -21,8 +21,8 @@ from generate import FAULT, KINDS
 
 LOGWITNESS = [sys.executable, "-m", "logwitness"]
 PEER_BYTES = 20_000_000
-# It exits 1 if it found anomalies, and 4 if it found none.
-LOGREDUCE_ANSWERS = (1, 4)
+# logreduce exits with this when it finds no anomaly.
+NO_ANOMALY = 4
 DRAIN3 = """
 import pathlib, sys
 from drain3 import TemplateMiner
@@ -43,7 +43,7 @@ def timed(command: list[str], home: Path) -> tuple[float, float, str]:
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
         output.seek(0)
-        if os.waitstatus_to_exitcode(status) not in (0, *(LOGREDUCE_ANSWERS if "logreduce" in command[0] else ())):
+        if os.waitstatus_to_exitcode(status) not in (0, NO_ANOMALY):
             raise SystemExit(f"{command[0]} failed: {output.read()[-1000:]}")
         return seconds, usage.ru_maxrss / 1000, output.read()
 
