@@ -3,7 +3,7 @@
     python benchmarks/speed.py --megabytes 1000 [--kind different | --logs FOLDER] [--no-peers]
 
 Install the `bench` extra in an environment of its own: Drain3 pins a cachetools too old for the `triage` extra.
-The peers are linear and far slower, so they get a smaller set of the same logs. lnav is timed if it is on PATH.
+The peers get a smaller set of the same logs. lnav is timed if it is on PATH.
 """
 
 import argparse
@@ -98,7 +98,8 @@ def main() -> None:
         if not options.logs:
             print("  it found the planted fault:", FAULT in json.loads(output)["evidence"][0]["text"])
         if not options.no_peers:
-            sides, size = logs("peers", PEER_BYTES)
+            # Drain3 slows down with each new template, and would take many minutes over the whole set of those.
+            sides, size = logs("peers", PEER_BYTES // 10 if options.kind == "different" else PEER_BYTES)
             drain, _ = show("Drain3, parsing only", [sys.executable, "-c", DRAIN3, str(folder / "peers")], size)
             show("logreduce diff", [str(Path(sys.executable).with_name("logreduce")), "diff", *sides], size)
             if lnav := shutil.which("lnav"):

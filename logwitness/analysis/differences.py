@@ -23,6 +23,8 @@ SMALLEST_SURGE = 5
 # Routine lines vary with the time of day, so they need far more before they count as a flood.
 FLOOD_FACTOR = 8.0
 SMALLEST_FLOOD = 20
+# A source whose healthy logs have this many errors that never come again says nothing by logging one more.
+MANY_ONE_OFFS = 100
 # Each candidate costs a read of its first record. The most alarming come first, so the cut drops only notices.
 MOST_CANDIDATES = 400
 # The layers whose systems hand their errors to their clients, which then log them.
@@ -54,7 +56,7 @@ def compare(case: Case) -> Comparison:
     events = line_up(case)
     dismissed: list[Dismissed] = []
     standing: list[tuple[Event, Kind]] = []
-    chronic = _chronic_entries(case, events)
+    chronic, restless = _chronic_entries(case, events), _restless_sources(events)
     for event in events:
         if event.now is None:
             continue
@@ -66,6 +68,8 @@ def compare(case: Case) -> Comparison:
                 dismissed.append(Dismissed(event, f"seen {times(event.before.count)} in the healthy logs too", True))
         elif kind == "new" and event.known and (event.source, event.known.id) in chronic:
             dismissed.append(Dismissed(event, "the healthy logs show the same kind of message as often", shared=True))
+        elif kind == "new" and event.source in restless and _is_one_off(event) and not _gives_reason(event):
+            dismissed.append(Dismissed(event, "the healthy logs have as many errors that are each logged once"))
         else:
             standing.append((event, kind))
 
@@ -128,6 +132,28 @@ def _chronic_entries(case: Case, events: Sequence[Event]) -> set[tuple[str, str]
             count, expected = counts.get((event.source, event.known.id), (0, 0.0))
             counts[event.source, event.known.id] = (count + event.count, expected + event.most_expected)
     return {key for key, (count, expected) in counts.items() if count <= 1.5 * expected}
+
+
+def _restless_sources(events: Sequence[Event]) -> set[str]:
+    """The sources that log new errors all the time, and no more of them now than when they were healthy."""
+    counts: dict[str, tuple[int, int, float]] = {}
+    for event in filter(_is_one_off, events):
+        now, before, expected = counts.get(event.source, (0, 0, 0.0))
+        counts[event.source] = (now + event.count, before + bool(event.before), expected + event.most_expected)
+    return {
+        source
+        for source, (now, before, expected) in counts.items()
+        if before >= MANY_ONE_OFFS and now <= 1.5 * expected
+    }
+
+
+def _is_one_off(event: Event) -> bool:
+    count = event.count + (event.before.count if event.before else 0)
+    return count == 1 and event.known is None and is_alarming(event)
+
+
+def _gives_reason(event: Event) -> bool:
+    return suggests("bug", event.template) or suggests("reason", event.template)
 
 
 def _urgency(event: Event) -> tuple[int, int]:

@@ -1,3 +1,6 @@
+import random
+import string
+
 import pytest
 from incident_files import Incident, load_incidents
 
@@ -34,3 +37,18 @@ def test_two_incidents_are_kept_apart_each_with_its_type_and_severity(tmp_path):
 
 def test_one_cause_with_many_symptoms_is_one_incident():
     assert [one.service for one in diagnose(llm="none").incidents] == ["kernel"]
+
+
+@pytest.mark.parametrize(("healthy_errors", "verdict"), [(150, "no_anomaly"), (0, "diagnosed")])
+def test_new_errors_say_nothing_where_healthy_logs_have_as_many(tmp_path, healthy_errors, verdict):
+    letters = random.Random(1)
+    for name, errors in (("healthy", healthy_errors), ("now", 150)):
+        lines = []
+        for second in range(300):
+            said = " ".join("".join(letters.choices(string.ascii_lowercase, k=6)) for _ in range(5))
+            text = f"ERROR {said}" if second % 2 and errors else "INFO order saved"
+            lines.append(f"2025-06-02 02:{second // 60:02}:{second % 60:02} {text}\n")
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "shop.log").write_text("".join(lines))
+    report = diagnose(compare=(tmp_path / "healthy", tmp_path / "now"), llm="none", classifier="none")
+    assert report.verdict == verdict
