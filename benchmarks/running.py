@@ -41,7 +41,7 @@ def running(*command: str) -> Iterator[tuple[IO[str], IO[str]]]:
 
 def stream(folder: Path, peers: bool) -> None:
     """Memory is flat if four times the lines have about the same peak."""
-    sides, _ = make(folder / "stream", 700_000_000, "openstack")
+    sides, _ = make(folder / "stream", 800_000_000, "openstack")
     for lines in (250_000, 1_000_000):
         watch = [*LOGWITNESS, "watch", sides[0], "--from-start", "--no-llm", f"--max-events={lines}", "--format=json"]
         seconds, memory, _ = timed(watch, folder)
