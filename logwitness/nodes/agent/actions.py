@@ -3,16 +3,17 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_type_hints
 
-from langchain_core.tools import BaseTool
-from pydantic import BaseModel, ValidationError
+from langchain_core.tools import StructuredTool
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from logwitness.analysis.claims.claim import Claim
 from logwitness.analysis.redaction import safe
 from logwitness.domain.report import Verdict
 from logwitness.execution.llm.runtime import ModelError, Schema, record, text_field
 from logwitness.nodes.agent.room import Room
+from logwitness.nodes.agent.tools import Id
 
 _GAP_CHARACTERS = 70
 # However much a hosted model writes, no more than this is read.
@@ -43,7 +44,7 @@ class _Conclusion(BaseModel, str_strip_whitespace=True):
     missing: list[str] = []
 
 
-def turn_schema(room: Room, tools: Mapping[str, BaseTool], ids: Sequence[str], *, fact: bool) -> Schema:
+def turn_schema(room: Room, tools: Mapping[str, StructuredTool], ids: Sequence[str], *, fact: bool) -> Schema:
     """A thought, then one action. The choice is nested because OpenAI's strict mode allows none at the root."""
     # A tiny model cannot copy an id reliably, so it picks from a list. For the others the schema stays the same
     # from turn to turn, which lets a hosted prompt cache work.
@@ -51,9 +52,7 @@ def turn_schema(room: Room, tools: Mapping[str, BaseTool], ids: Sequence[str], *
     some = {"type": "array", "items": id, "maxItems": room.ids}
     explanation, account = text_field(room.explanation), text_field(room.account)
     missing = {"type": "array", "items": text_field(_GAP_CHARACTERS), "maxItems": room.gaps}
-    actions = [
-        _action(name, **{key: _argument(field, id) for key, field in tool.args.items()}) for name, tool in tools.items()
-    ]
+    actions = [_action(name, **_arguments(tool, id)) for name, tool in tools.items()]
     if fact:
         actions.append(_action("answer", evidence=some, explanation=explanation))
     else:
@@ -69,13 +68,13 @@ def _action(name: str, /, **fields: Schema) -> Schema:
     return record(tool={"type": "string", "enum": [name]}, **fields)
 
 
-def _argument(field: Mapping[str, Any], id: Schema) -> Schema:
-    return (
-        id if field.get("title") == "id" else {key: field[key] for key in ("type", "enum", "maxLength") if key in field}
-    )
+def _arguments(tool: StructuredTool, id: Schema) -> dict[str, Schema]:
+    """From the function's own annotations, since `tool.args` leaves out their limits."""
+    hints = get_type_hints(tool.func, include_extras=True)
+    return {key: id if hints[key] is Id else TypeAdapter(hints[key]).json_schema() for key in tool.args}
 
 
-def read_turn(data: Mapping[str, Any], room: Room, tools: Mapping[str, BaseTool]) -> tuple[str, Call | Claim]:
+def read_turn(data: Mapping[str, Any], room: Room, tools: Mapping[str, StructuredTool]) -> tuple[str, Call | Claim]:
     """The thought and the action in a reply. Raises `ModelError` if a server let the model leave the schema."""
     action = data.get("action")
     if not isinstance(action, dict) or not isinstance(name := action.get("tool"), str):

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Annotated, Literal
 
 import polars as pl
-from langchain_core.tools import BaseTool, StructuredTool
+from langchain_core.tools import StructuredTool
 from pydantic import Field
 
 from logwitness.analysis.claims.standing import Kind
@@ -25,7 +25,7 @@ from logwitness.rag.opening import Opened, open_search
 # The limits steer decoding. They are not checked afterwards, since hosted models are not told them.
 Words = Annotated[str, Field(json_schema_extra={"maxLength": 80})]
 Name = Annotated[str, Field(json_schema_extra={"maxLength": 40})]
-Id = Annotated[str, Field(json_schema_extra={"maxLength": 7, "title": "id"})]
+Id = Annotated[str, Field(json_schema_extra={"maxLength": 7})]
 Least = Literal["any", "warning", "error"]
 
 _LEVELS: dict[Least, tuple[Level, ...]] = {
@@ -51,7 +51,9 @@ class Toolbox:
         self.notes: list[str] = []
         """Fallbacks since they were last taken, to be shown as steps."""
         methods = (self.search, self.context, self.follow, self.count, self.baseline, self.never_ran)
-        self.tools: dict[str, BaseTool] = {method.__name__: StructuredTool.from_function(method) for method in methods}
+        self.tools: dict[str, StructuredTool] = {
+            method.__name__: StructuredTool.from_function(method) for method in methods
+        }
 
     def search(self, text: Words, service: Name, level: Least, since: Name, until: Name) -> str:
         """Find lines that hold all these words, or else lines of like meaning."""
