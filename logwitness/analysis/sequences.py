@@ -72,7 +72,9 @@ def _expected(case: Case, expectation: Expectation, examples: Sequence[tuple[str
     begun, ended = (_with_phrase(case, services, phrases) for phrases in (expectation.start, expectation.finish))
     if len(ended) >= MOST_PAIRED or not (record := _unanswered(case, begun, ended, expectation.within)):
         return None
-    finish = tuple(max(phrase.split("*"), key=len) for phrase in expectation.finish)
+    # The absence is counted by one piece of each phrase, which must not be a piece that the start has too.
+    said = record.headline.lower()
+    finish = tuple(max(phrase.split("*"), key=lambda p: (p not in said, len(p))) for phrase in expectation.finish)
     selector = Selector(services=services, any_of=finish, all_of=tuple(_own_ids(record))[:1], since=record.time)
     measured = f"{expectation.name} began{_at(record)} and never finished; the next step likely never ran"
     known = Message(expectation.name, (), "symptom", expectation.explain) if expectation.explain else None
@@ -82,8 +84,8 @@ def _expected(case: Case, expectation: Expectation, examples: Sequence[tuple[str
 
 
 def _shapes_with(case: Case, services: tuple[str, ...], phrases: Sequence[str]) -> pl.DataFrame:
-    keys = [max(phrase.split("*"), key=len) for phrase in phrases]
-    having = pl.col("example").str.contains_any(keys, ascii_case_insensitive=True)
+    patterns = (".*".join(map(pl.escape_regex, phrase.split("*"))) for phrase in phrases)
+    having = pl.col("example").str.contains(f"(?is){'|'.join(patterns)}")
     return case.incident.shapes.filter(having, pl.col("service").cast(pl.String).is_in(services))
 
 

@@ -11,6 +11,9 @@ DETAIL_CHARACTERS = 4000
 # Past this, lines make a new record. A runaway dump must not hide the rest of a file or outgrow a block.
 RECORD_LINES = 2000
 
+# A message's lines are written at once, but a wrapper that stamps whole seconds may put them in two.
+_MESSAGE_SECONDS = 1
+
 # Without a level in its header, a message may open with one, as those of sshd, git and compilers do.
 _SAYS_LEVEL = r"^(?i-u:(fatal|critical|error|warning|warn))(?::|\[| -)"
 
@@ -42,8 +45,7 @@ def gather(lines: pl.DataFrame) -> pl.DataFrame:
 def _mark_starts(lines: pl.DataFrame) -> pl.DataFrame:
     joins = lines["follows"].clone()
     if not lines["headed"].all():
-        in_message = pl.when(pl.col("headed") | pl.col("first")).then("multiline").forward_fill() & ~pl.col("headed")
-        body = lines.select(in_message).to_series()
+        body = lines.select(_in_message()).to_series()
         bare = ~lines["headed"] & ~body
         if bare.any():
             # Only lines without a header, and their neighbours, need a closer look.
@@ -55,6 +57,14 @@ def _mark_starts(lines: pl.DataFrame) -> pl.DataFrame:
     starts = pl.col("first") | ~pl.col("joins")
     place = pl.int_range(pl.len())
     return lines.with_columns(starts=(place - pl.when(starts).then(place).forward_fill()) % RECORD_LINES == 0)
+
+
+def _in_message() -> pl.Expr:
+    """Whether a line is in the body of a message of several lines, rather than later output of the same writer."""
+    opens = pl.when(pl.col("headed") | pl.col("first"))
+    seconds = pl.coalesce("uptime", pl.col("stamp").dt.epoch("ms") / 1000)
+    later = (seconds - opens.then(seconds).forward_fill() > _MESSAGE_SECONDS).fill_null(False)
+    return opens.then("multiline").forward_fill() & ~pl.col("headed") & ~later
 
 
 def _joins(lines: pl.DataFrame) -> pl.Series:

@@ -52,3 +52,17 @@ def test_new_errors_say_nothing_where_healthy_logs_have_as_many(tmp_path, health
         (tmp_path / name / "shop.log").write_text("".join(lines))
     report = diagnose(compare=(tmp_path / "healthy", tmp_path / "now"), llm="none", classifier="none")
     assert report.verdict == verdict
+
+
+@pytest.mark.parametrize("finishes", [False, True])
+def test_a_boot_is_unfinished_only_if_its_last_line_never_came(tmp_path, finishes):
+    body = """
+--- logs/syslog
+2025-06-02T{02:00:10}+00:00 vm1 cloud-init[640]: Cloud-init v. 24.1 running 'init' at Mon. Up 6.02 seconds.
+*30/60 2025-06-02T{02:01:00}+00:00 vm1 chronyd[700]: Selected source 192.0.2.{n}
+"""
+    body += "2025-06-02T{02:00:40}+00:00 vm1 cloud-init[640]: Cloud-init v. 24.1 finished at Mon." * finishes
+    inputs, _ = Incident("boot", "", "", [], body).lay_out(tmp_path)
+    report = diagnose("What happened to cloud-init?", llm="none", classifier="none", **inputs)
+    assert any("never finished" in finding.claim for finding in report.findings) != finishes
+    assert not [step.detail for step in report.steps if step.kind == "rejected"]

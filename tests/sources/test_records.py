@@ -148,3 +148,15 @@ def test_a_runaway_dump_is_capped(logs):
     first, second = logs.records("2025-03-01 10:00:00 INFO dump\n" + "  some more of it\n" * (RECORD_LINES + 5))
     assert (first["end_line"], second["line"]) == (RECORD_LINES, RECORD_LINES + 1)
     assert len(first["detail"]) < DETAIL_CHARACTERS + 10
+
+
+@pytest.mark.parametrize("wrapper", ["[   {}.000100] cloud-init[9]: ", "Mar  1 10:00:{} h1 cloud-init[9]: "])
+def test_a_multiline_message_ends_where_its_wrapper_shows_a_pause(logs, wrapper):
+    lines = [
+        (10, "2025-03-01 10:00:10,000 - util.py[WARNING]: Unexpected error while running command."),
+        (11, "Exit code: 100"),
+        (25, "E: Unable to locate package redis-serverr"),
+        (25, "Generating locales"),
+    ]
+    records = logs.records("".join(f"{wrapper.format(second)}{text}\n" for second, text in lines))
+    assert [(record["line"], record["end_line"]) for record in records] == [(1, 2), (3, 3), (4, 4)]
