@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -11,6 +14,16 @@ from logwitness.training.swarm.environment import JuryEnv
 
 ATTACK = Record(Dossier(action="block_ip", subject="a", payload=True), True)
 HARMLESS = Record(Dossier(action="block_ip", subject="b", in_baseline=1, announced=True), False)
+GUARD = """
+import pathlib, sys
+
+def guard(event, arguments):
+    if event == "socket.getaddrinfo" and arguments[0] not in (None, "localhost", "127.0.0.1", "::1"):
+        pathlib.Path(__file__).with_name("strays").write_text(str(arguments))
+        raise OSError("not loopback")
+
+sys.addaudithook(guard)
+"""
 
 
 @pytest.mark.parametrize(
@@ -32,9 +45,15 @@ def test_a_policy_is_promoted_only_if_it_is_better(home, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_real_rllib_run_beats_a_random_policy(cli):
-    result = json.loads(cli("swarm", "train", "--episodes", 6, "--iterations", 10, "--format", "json")[1])
+def test_a_real_rllib_run_beats_a_random_policy_and_keeps_to_loopback(tmp_path):
+    # Every Python process of the run loads this, so a stray call is written down and stopped.
+    (tmp_path / "sitecustomize.py").write_text(GUARD)
+    # Ray keeps settings for the life of a process, so the run gets one of its own.
+    command = [sys.executable, "-m", "logwitness", "swarm", "train", "--episodes=6", "--iterations=10", "--format=json"]
+    done = subprocess.run(command, capture_output=True, check=True, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    result = json.loads(done.stdout)
     assert result["trained"] > result["random"] + 0.3
+    assert not (tmp_path / "strays").exists()
 
 
 @pytest.mark.slow

@@ -1,7 +1,5 @@
 """Trains a policy for each role with RLlib's PPO, and promotes the result only if it beats the one in use."""
 
-import logging
-import tempfile
 import warnings
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
@@ -13,6 +11,7 @@ from logwitness.errors import missing_extra
 from logwitness.swarm import promotions
 from logwitness.swarm.policies import JURORS, Layer, Policy
 from logwitness.swarm.records import Record
+from logwitness.training.swarm.private_ray import private_ray
 from logwitness.training.swarm.rewards import mean_reward, reward_of
 
 _RANDOM_REPEATS = 20
@@ -59,7 +58,11 @@ def train(
 
 
 def _fit(records: Sequence[Record], iterations: int, seed: int, progress: Callable[[str, int, int], None]) -> Policy:
-    import ray
+    with warnings.catch_warnings(action="ignore"), private_ray():
+        return _ppo(records, iterations, seed, progress)
+
+
+def _ppo(records: Sequence[Record], iterations: int, seed: int, progress: Callable[[str, int, int], None]) -> Policy:
     import torch
     from ray.rllib.algorithms.ppo import PPOConfig
     from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
@@ -76,22 +79,14 @@ def _fit(records: Sequence[Record], iterations: int, seed: int, progress: Callab
         .training(gamma=0.0, lr=0.01, train_batch_size_per_learner=512, minibatch_size=128, num_epochs=4)
         .debugging(seed=seed, log_level="ERROR")
     )
-    with warnings.catch_warnings(), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        warnings.simplefilter("ignore")
-        ray.init("local", num_cpus=1, include_dashboard=False, logging_level=logging.ERROR, _temp_dir=scratch)
-        try:
-            algorithm = config.build_algo()
-            for done in range(iterations):
-                algorithm.train()
-                progress("Training", done + 1, iterations)
-            networks: dict[str, list[Layer]] = {}
-            for role in JURORS:
-                module = algorithm.get_module(role)
-                layers = [*module.encoder.actor_encoder.modules(), *module.pi.modules()]
-                networks[role] = [
-                    (x.weight.tolist(), x.bias.tolist()) for x in layers if isinstance(x, torch.nn.Linear)
-                ]
-            algorithm.stop()
-        finally:
-            ray.shutdown()
+    algorithm = config.build_algo()
+    for done in range(iterations):
+        algorithm.train()
+        progress("Training", done + 1, iterations)
+    networks: dict[str, list[Layer]] = {}
+    for role in JURORS:
+        module = algorithm.get_module(role)
+        layers = [*module.encoder.actor_encoder.modules(), *module.pi.modules()]
+        networks[role] = [(x.weight.tolist(), x.bias.tolist()) for x in layers if isinstance(x, torch.nn.Linear)]
+    algorithm.stop()
     return Policy.model_validate({"name": "candidate", "networks": networks})
