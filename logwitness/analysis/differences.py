@@ -131,7 +131,7 @@ def _chronic_entries(case: Case, events: Sequence[Event]) -> set[tuple[str, str]
         if event.known and event.known.role == "symptom" and not event.status:
             count, expected = counts.get((event.source, event.known.id), (0, 0.0))
             counts[event.source, event.known.id] = (count + event.count, expected + event.most_expected)
-    return {key for key, (count, expected) in counts.items() if count <= 1.5 * expected}
+    return {key for key, (count, expected) in counts.items() if _as_often(count, expected)}
 
 
 def _restless_sources(events: Sequence[Event]) -> set[str]:
@@ -143,8 +143,12 @@ def _restless_sources(events: Sequence[Event]) -> set[str]:
     return {
         source
         for source, (now, before, expected) in counts.items()
-        if before >= MANY_ONE_OFFS and now <= 1.5 * expected
+        if before >= MANY_ONE_OFFS and _as_often(now, expected)
     }
+
+
+def _as_often(count: int, expected: float) -> bool:
+    return count <= 1.5 * expected
 
 
 def _is_one_off(event: Event) -> bool:

@@ -54,20 +54,15 @@ def _expected(case: Case, expectation: Expectation, examples: Sequence[tuple[str
         e.source for _, e in examples
     }:
         return None
-    own = [pair for pair in examples if case.catalogue.family(pair[1].service) == family]
-    starts = _matching(own, expectation.start)
-    if not starts:
-        # Many expected steps are debug lines, which the comparison leaves out.
-        keys = tuple(max(phrase.split("*"), key=len) for phrase in expectation.start)
-        debug = case.incident.shapes["example"].str.contains_any(list(keys), ascii_case_insensitive=True)
-        if not debug.any():
-            return None
     services = tuple(
         sorted({s for s in case.incident.shapes["service"].unique() if case.catalogue.family(s) == family})
     )
+    # Many expected steps are debug lines, which the comparison leaves out, so the shapes are asked.
+    if not (starts := _count(case, services, expectation.start)):
+        return None
     # Pairing a large log's steps means reading it again, which is worth it only if the counts fall short.
     large = sum(file.records for file in case.incident.files) > MOST_RECORDS_SEARCHED
-    if large and _count(case, services, expectation.finish) >= _count(case, services, expectation.start):
+    if large and _count(case, services, expectation.finish) >= starts:
         return None
     begun, ended = (_with_phrase(case, services, phrases) for phrases in (expectation.start, expectation.finish))
     if len(ended) >= MOST_PAIRED or not (record := _unanswered(case, begun, ended, expectation.within)):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NewType
 
 import polars as pl
 from langchain_core.tools import StructuredTool
@@ -25,7 +25,8 @@ from logwitness.rag.opening import Opened, open_search
 # The limits steer decoding. They are not checked afterwards, since hosted models are not told them.
 Words = Annotated[str, Field(json_schema_extra={"maxLength": 80})]
 Name = Annotated[str, Field(json_schema_extra={"maxLength": 40})]
-Id = Annotated[str, Field(json_schema_extra={"maxLength": 7})]
+# Its schema depends on the ids shown, so each turn supplies it.
+Id = NewType("Id", str)
 Least = Literal["any", "warning", "error"]
 
 _LEVELS: dict[Least, tuple[Level, ...]] = {
