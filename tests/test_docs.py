@@ -12,7 +12,7 @@ import logwitness
 from logwitness.domain.evidence import Evidence
 from logwitness.evaluation.scores import Scores
 from logwitness.graph.wiring import build_graph
-from logwitness.sources.definitions import Format
+from logwitness.sources.parse.definitions import Format
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}

@@ -97,7 +97,9 @@ def _lines(
             yield cast(Mark, entry["mark"]), line
 
 
-def _moments(entry: re.Match[str], span: _Span, previous: datetime, healthy: bool, random: Random) -> Iterator[datetime]:
+def _moments(
+    entry: re.Match[str], span: _Span, previous: datetime, healthy: bool, random: Random
+) -> Iterator[datetime]:
     if entry["at"]:
         moment = span.at(entry["at"])
         if "." not in entry["at"]:

@@ -5,7 +5,7 @@ from logwitness.remediation.executor import Executor, RefusedError
 from logwitness.remediation.host import Host, same_host
 from logwitness.remediation.kubernetes.cluster import Cluster
 from logwitness.remediation.policy import Policy
-from logwitness.sources.kubernetes.api import NAME
+from logwitness.sources.inputs.kubernetes.api import NAME
 
 
 def open_system(name: str, policy: Policy) -> Executor:

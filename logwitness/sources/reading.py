@@ -1,10 +1,10 @@
 """Reading logs: `recognise` the files, cut them into `batches` of blocks, and `parse` each batch into records."""
 
-from logwitness.sources.blocks import BLOCK_BYTES, batches, block_at, blocks
-from logwitness.sources.lines import read_lines
-from logwitness.sources.parsing import SCHEMA, Block, Source, parse
-from logwitness.sources.recognition import ReadOptions, recognise
-from logwitness.sources.values import LEVEL
+from logwitness.sources.inputs.lines import read_lines
+from logwitness.sources.parse.blocks import BLOCK_BYTES, batches, block_at, blocks
+from logwitness.sources.parse.parsing import SCHEMA, Block, Source, parse
+from logwitness.sources.parse.recognition import ReadOptions, recognise
+from logwitness.sources.parse.values import LEVEL
 
 __all__ = [
     "BLOCK_BYTES",

@@ -12,7 +12,7 @@ from logwitness.analysis.keywords import KEYWORDS
 from logwitness.analysis.redaction import safe
 from logwitness.analysis.scan.masks import mask
 from logwitness.errors import InputError
-from logwitness.sources.files import Problem, discover
+from logwitness.sources.inputs.files import Problem, discover
 from logwitness.sources.reading import batches, parse, recognise
 from logwitness.training.dataset import DATASET_VERSION
 

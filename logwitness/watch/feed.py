@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Protocol
 
-from logwitness.sources.logfile import LogFile
+from logwitness.sources.inputs.logfile import LogFile
 
 # Four looks a second keep an alert prompt, while a quiet log costs almost nothing.
 POLL_SECONDS = 0.25

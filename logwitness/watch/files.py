@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from logwitness.errors import InputError
-from logwitness.sources.logfile import LogFile, compression_of, describe
-from logwitness.sources.names import service_of, stream_of
+from logwitness.sources.inputs.logfile import LogFile, compression_of, describe
+from logwitness.sources.inputs.names import service_of, stream_of
 from logwitness.watch.feed import POLL_BYTES, Chunk, Cutter
 
 # Each followed file is held open; this stays under the usual limit of 1,024 descriptors.

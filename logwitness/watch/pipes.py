@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from logwitness.errors import InputError, UnavailableError
-from logwitness.sources.files import STDIN
-from logwitness.sources.linux.journal import FIELDS, UNIT
-from logwitness.sources.logfile import LogFile, describe
+from logwitness.sources.inputs.files import STDIN
+from logwitness.sources.inputs.journal import FIELDS, UNIT
+from logwitness.sources.inputs.logfile import LogFile, describe
 from logwitness.watch.feed import POLL_BYTES, Chunk, Cutter
 
 # A pipe holds only 64 KiB, so a fast writer is given this long to fill it again before a read gives up.

@@ -5,9 +5,9 @@ import time
 from contextlib import closing
 from dataclasses import replace
 
-from logwitness.sources.kubernetes.pods import collect
-from logwitness.sources.logfile import LogFile, open_bytes
-from logwitness.sources.spool import Spool
+from logwitness.sources.inputs.kubernetes.pods import collect
+from logwitness.sources.inputs.logfile import LogFile, open_bytes
+from logwitness.sources.inputs.spool import Spool
 from logwitness.watch.feed import Chunk, Cutter
 
 # Each round costs the API server a request for each container.

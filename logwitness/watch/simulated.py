@@ -12,7 +12,7 @@ from logwitness.remediation.executor import RefusedError
 from logwitness.remediation.policy import Policy
 from logwitness.simulation.lines import Line, as_files
 from logwitness.simulation.world import START, World, healthy_lines
-from logwitness.sources.logfile import LogFile
+from logwitness.sources.inputs.logfile import LogFile
 from logwitness.sources.reading import ReadOptions
 from logwitness.watch.agent import Agent
 from logwitness.watch.cases import Baseline, scan_chunks

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from logwitness.sources.files import Discovery
+from logwitness.sources.inputs.files import Discovery
 from logwitness.watch.feed import Chunk
 
 # Long enough to hold the deploy before a crash, or the last words of a service that has fallen silent.

@@ -3,7 +3,7 @@ from datetime import datetime
 import polars as pl
 import pytest
 
-from logwitness.sources.files import discover
+from logwitness.sources.inputs.files import discover
 from logwitness.sources.reading import BLOCK_BYTES, SCHEMA, ReadOptions, batches, parse, recognise
 
 

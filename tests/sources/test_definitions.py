@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from logwitness.errors import InputError
-from logwitness.sources.definitions import load_formats
+from logwitness.sources.parse.definitions import load_formats
 
 TILL = r"""
 [[service]]

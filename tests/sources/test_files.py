@@ -12,7 +12,7 @@ import zstandard
 
 from logwitness.errors import InputError
 from logwitness.sources import limits
-from logwitness.sources.files import discover
+from logwitness.sources.inputs.files import discover
 from logwitness.sources.reading import read_lines
 
 LOG = b"2025-03-01 10:00:00 INFO first\n2025-03-01 10:00:01 ERROR second\n"

@@ -3,8 +3,8 @@ from datetime import datetime
 import polars as pl
 import pytest
 
-from logwitness.sources.definitions import load_formats
-from logwitness.sources.headers import Dialect, read_headers
+from logwitness.sources.parse.definitions import load_formats
+from logwitness.sources.parse.headers import Dialect, read_headers
 
 TEN = datetime(2025, 3, 1, 10)
 FORMATS = load_formats()

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from logwitness.errors import InputError, UnavailableError
-from logwitness.sources.files import discover
-from logwitness.sources.linux import journal
+from logwitness.sources.inputs import journal
+from logwitness.sources.inputs.files import discover
 from logwitness.sources.reading import blocks, parse, recognise
 
 ENTRY = {

@@ -1,6 +1,6 @@
 import pytest
 
-from logwitness.sources.names import service_of, stream_of
+from logwitness.sources.inputs.names import service_of, stream_of
 
 
 @pytest.mark.parametrize(

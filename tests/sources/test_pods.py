@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from logwitness.errors import InputError, UnavailableError
-from logwitness.sources.files import discover
+from logwitness.sources.inputs.files import discover
 from logwitness.sources.reading import batches, parse, recognise
 
 kube_config = pytest.importorskip("kubernetes.config.kube_config")

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from logwitness.sources.records import DETAIL_CHARACTERS, RECORD_LINES
+from logwitness.sources.parse.records import DETAIL_CHARACTERS, RECORD_LINES
 
 PYTHON = """Traceback (most recent call last):
   File "db.py", line 3, in connect

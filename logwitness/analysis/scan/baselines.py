@@ -20,7 +20,7 @@ from logwitness.analysis.scan.redacting import redacted
 from logwitness.analysis.scan.summaries import FileSummary
 from logwitness.analysis.scan.tables import Tables
 from logwitness.errors import InputError
-from logwitness.sources.files import Problem
+from logwitness.sources.inputs.files import Problem
 from logwitness.sources.reading import LEVEL
 
 FORMAT_VERSION = 1

@@ -20,7 +20,7 @@ from logwitness.analysis.scan.stores import InFiles, InMemory, Store, no_records
 from logwitness.analysis.scan.summaries import FileSummary, summarise_files
 from logwitness.analysis.scan.tables import GROUP_COLUMNS, Tables, finish
 from logwitness.errors import InputError
-from logwitness.sources.files import Discovery, Problem, discover
+from logwitness.sources.inputs.files import Discovery, Problem, discover
 from logwitness.sources.reading import BLOCK_BYTES, ReadOptions, Source, batches, read_lines, recognise
 
 __all__ = ["FileSummary", "Limits", "LogSet", "Progress", "ScanOptions", "align", "load_baseline", "scan"]

@@ -10,7 +10,7 @@ from logwitness.analysis.scan.pages import Pages, short
 from logwitness.analysis.scan.selection import Selection
 from logwitness.analysis.scan.shaping import key
 from logwitness.errors import InputError
-from logwitness.sources.logfile import READ_ERRORS, describe, open_bytes
+from logwitness.sources.inputs.logfile import READ_ERRORS, describe, open_bytes
 from logwitness.sources.reading import BLOCK_BYTES, Block, Source
 
 # A query with a limit is often answered by the first few pages, so the first step is small and the next ones double.

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from logwitness.remediation.executor import ExecutionError
-from logwitness.sources.kubernetes.api import RequestError, Resource, connect, items, request
+from logwitness.sources.inputs.kubernetes.api import RequestError, Resource, connect, items, request
 
 Kind = Literal["deployment", "statefulset", "daemonset", "pod", "service", "networkpolicy"]
 

@@ -9,7 +9,7 @@ from logwitness.domain.action import Change
 from logwitness.remediation.executor import RefusedError
 from logwitness.remediation.kubernetes import reach
 from logwitness.remediation.kubernetes.namespace import Namespace, containers_of, labels_of, name_of, version_of
-from logwitness.sources.kubernetes.api import Resource
+from logwitness.sources.inputs.kubernetes.api import Resource
 
 BLOCKS = "logwitness-blocks"
 ISOLATION = "logwitness-isolation"

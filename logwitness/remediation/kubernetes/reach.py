@@ -9,7 +9,7 @@ from ipaddress import ip_address, ip_network
 
 from logwitness.remediation.executor import RefusedError
 from logwitness.remediation.kubernetes.namespace import labels_of, name_of
-from logwitness.sources.kubernetes.api import Resource
+from logwitness.sources.inputs.kubernetes.api import Resource
 
 _OPPOSITE = {"In": "NotIn", "NotIn": "In", "Exists": "DoesNotExist", "DoesNotExist": "Exists"}
 

@@ -9,7 +9,7 @@ from logwitness.domain.action import Change
 from logwitness.remediation.executor import RefusedError
 from logwitness.remediation.kubernetes.namespace import Kind, Namespace, containers_of, labels_of, name_of, version_of
 from logwitness.remediation.kubernetes.network import ISOLATED
-from logwitness.sources.kubernetes.api import Resource
+from logwitness.sources.inputs.kubernetes.api import Resource
 
 # On a Service: the labels of the pods that may take its traffic, as in "app=web,track=standby".
 STANDBY = "logwitness/standby"

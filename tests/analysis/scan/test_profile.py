@@ -10,7 +10,7 @@ from logwitness.analysis.scan.logset import Limits, ScanOptions, scan
 from logwitness.analysis.scan.profile import Merger, profile
 from logwitness.analysis.scan.shaping import shape_records
 from logwitness.analysis.scan.tables import finish, name_of
-from logwitness.sources.files import discover
+from logwitness.sources.inputs.files import discover
 from logwitness.sources.reading import batches, parse, recognise
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import IO
 
 from logwitness.errors import InputError
-from logwitness.sources.logfile import Extent, describe
+from logwitness.sources.inputs.logfile import Extent, describe
 
 
 class Spool:

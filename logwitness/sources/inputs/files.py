@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import IO, Self
 
 from logwitness.errors import InputError
-from logwitness.sources.contents import Found, examine
-from logwitness.sources.logfile import LogFile, Problem, describe
-from logwitness.sources.names import service_of, stream_of
-from logwitness.sources.spool import Spool
+from logwitness.sources.inputs.contents import Found, examine
+from logwitness.sources.inputs.logfile import LogFile, Problem, describe
+from logwitness.sources.inputs.names import service_of, stream_of
+from logwitness.sources.inputs.spool import Spool
 
 __all__ = ["STDIN", "Discovery", "LogFile", "Problem", "discover", "rediscover"]
 
@@ -81,11 +81,11 @@ def _expand(spec: str, spool: Spool, stdin: IO[bytes] | None) -> Iterator[Found]
     elif os.path.lexists(spec):
         yield from _path(spec, "", spool, set())
     elif spec.startswith("journal:"):
-        from logwitness.sources.linux.journal import collect as collect_journal
+        from logwitness.sources.inputs.journal import collect as collect_journal
 
         yield from collect_journal(spec.removeprefix("journal:"), spool)
     elif spec.startswith("k8s:"):
-        from logwitness.sources.kubernetes.pods import collect as collect_pods
+        from logwitness.sources.inputs.kubernetes.pods import collect as collect_pods
 
         yield from collect_pods(spec.removeprefix("k8s:"), spool)
     elif archive := next((spec[: m.start()] for m in re.finditer("!/", spec) if Path(spec[: m.start()]).is_file()), ""):

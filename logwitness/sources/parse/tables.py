@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from logwitness.sources.fields import read_fields, role_of
+from logwitness.sources.parse.fields import read_fields, role_of
 
 _SEPARATORS = ",;\t|"
 # A title, a blank row or Excel's "sep=;" may stand above the header.

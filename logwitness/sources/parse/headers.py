@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from logwitness.sources import values
-from logwitness.sources.definitions import Format
-from logwitness.sources.extraction import extract
-from logwitness.sources.stamps import TIME
-from logwitness.sources.tables import Table, read_rows
+from logwitness.sources.parse import values
+from logwitness.sources.parse.definitions import Format
+from logwitness.sources.parse.extraction import extract
+from logwitness.sources.parse.tables import Table, read_rows
+from logwitness.sources.time.stamps import TIME
 
 # A kubectl prefix around a time stamp around an application's header is the deepest seen in practice.
 _WRAPPER_DEPTH = 3

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from logwitness.errors import InputError, UnavailableError
-from logwitness.sources.contents import Found
-from logwitness.sources.kubernetes.api import NAME, RequestError, connect, items, request
-from logwitness.sources.kubernetes.events import event_lines, exit_lines
-from logwitness.sources.logfile import LogFile, Problem
-from logwitness.sources.spool import Spool
+from logwitness.sources.inputs.contents import Found
+from logwitness.sources.inputs.kubernetes.api import NAME, RequestError, connect, items, request
+from logwitness.sources.inputs.kubernetes.events import event_lines, exit_lines
+from logwitness.sources.inputs.logfile import LogFile, Problem
+from logwitness.sources.inputs.spool import Spool
 
 # Each pod costs a request for each container. More than this is a namespace to narrow down, not an incident.
 MOST_PODS = 200

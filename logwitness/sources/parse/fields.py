@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import polars as pl
 
-from logwitness.sources import values
-from logwitness.sources.stamps import read_stamps
+from logwitness.sources.parse import values
+from logwitness.sources.time.stamps import read_stamps
 
 # For each role, its keys from the best to the least, in lower case and without punctuation.
 _KEYS = {

@@ -10,15 +10,15 @@ from zoneinfo import available_timezones
 
 from logwitness.errors import InputError
 from logwitness.sources.catalogue import load_catalogue
-from logwitness.sources.clocks import Clock
-from logwitness.sources.definitions import Format, load_formats
-from logwitness.sources.headers import Dialect
-from logwitness.sources.logfile import LogFile
-from logwitness.sources.parsing import Block, Source
-from logwitness.sources.samples import Sample, Sighting, sight, take_sample
-from logwitness.sources.tables import find_table
-from logwitness.sources.timeline import Span, Stream, choose_offsets, latest_for, with_year, zone_name
-from logwitness.sources.uptime import find_boot
+from logwitness.sources.inputs.logfile import LogFile
+from logwitness.sources.parse.definitions import Format, load_formats
+from logwitness.sources.parse.headers import Dialect
+from logwitness.sources.parse.parsing import Block, Source
+from logwitness.sources.parse.samples import Sample, Sighting, sight, take_sample
+from logwitness.sources.parse.tables import find_table
+from logwitness.sources.time.clocks import Clock
+from logwitness.sources.time.timeline import Span, Stream, choose_offsets, latest_for, with_year, zone_name
+from logwitness.sources.time.uptime import find_boot
 
 _EPOCH = datetime(1970, 1, 1)
 # File dates outside these years are the defaults and mistakes of archivers.

@@ -7,8 +7,8 @@ from email.utils import parsedate_to_datetime
 
 import polars as pl
 
-from logwitness.sources.parsing import Block, Source, parse
-from logwitness.sources.samples import first_bytes
+from logwitness.sources.parse.parsing import Block, Source, parse
+from logwitness.sources.parse.samples import first_bytes
 
 # The kernel's ring buffer is at most a few MB. A system log is searched further, as it holds much else.
 _OWN_BYTES = 4 << 20

@@ -6,7 +6,7 @@ from datetime import datetime
 
 import polars as pl
 
-from logwitness.sources.stamps import NO_YEAR, TIME
+from logwitness.sources.time.stamps import NO_YEAR, TIME
 
 
 @dataclass(frozen=True)

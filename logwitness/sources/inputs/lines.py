@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from logwitness.errors import InputError
 from logwitness.sources import limits
-from logwitness.sources.files import rediscover
-from logwitness.sources.logfile import READ_ERRORS, LogFile, describe, open_bytes
+from logwitness.sources.inputs.files import rediscover
+from logwitness.sources.inputs.logfile import READ_ERRORS, LogFile, describe, open_bytes
 
 _STEP_BYTES = 256 << 10
 

@@ -8,8 +8,8 @@ import polars as pl
 
 from logwitness.errors import InputError
 from logwitness.sources import limits
-from logwitness.sources.logfile import READ_ERRORS, Problem, describe, open_bytes
-from logwitness.sources.parsing import Block, Source, read_records
+from logwitness.sources.inputs.logfile import READ_ERRORS, Problem, describe, open_bytes
+from logwitness.sources.parse.parsing import Block, Source, read_records
 
 # Large enough that the fixed cost of a parse is a small share, and small enough for one in flight on each core.
 BLOCK_BYTES = 8 << 20

@@ -11,9 +11,9 @@ import polars as pl
 import tomli
 
 from logwitness.errors import InputError
-from logwitness.sources.logfile import describe
-from logwitness.sources.stamps import read_stamps
-from logwitness.sources.values import LEVELS, SECONDS_IN
+from logwitness.sources.inputs.logfile import describe
+from logwitness.sources.parse.values import LEVELS, SECONDS_IN
+from logwitness.sources.time.stamps import read_stamps
 
 Body = Literal["text", "json-string", "json", "logfmt"]
 
@@ -88,7 +88,7 @@ def load_formats(definitions: Sequence[str | Path] = ()) -> tuple[Format, ...]:
 
 @cache
 def _built_in() -> tuple[Format, ...]:
-    folder = Path(__file__).with_name("formats")
+    folder = Path(__file__).parents[1] / "formats"
     return tuple(format_ for name in _BUILT_IN for format_ in _read(folder / f"{name}.toml"))
 
 

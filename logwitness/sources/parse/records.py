@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from logwitness.sources import traces
-from logwitness.sources.values import LEVEL, level
+from logwitness.sources.parse import traces
+from logwitness.sources.parse.values import LEVEL, level
 
 # Enough for the exceptions of a long chain and the frames next to them. The middle is dropped.
 DETAIL_CHARACTERS = 4000

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from logwitness.sources.stamps import NO_YEAR
+from logwitness.sources.time.stamps import NO_YEAR
 
 # A stamp in local time can be this far ahead of its file's modification time, which is in UTC.
 _AHEAD_OF_FILE = timedelta(days=2)

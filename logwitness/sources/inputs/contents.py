@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from logwitness.sources import limits
-from logwitness.sources.archives import Allowance, Member, OverLimitError, is_archive, unpack
-from logwitness.sources.logfile import READ_ERRORS, LogFile, Problem, compression_of, describe, open_bytes
-from logwitness.sources.names import service_of, stream_of
-from logwitness.sources.spool import Spool
+from logwitness.sources.inputs.archives import Allowance, Member, OverLimitError, is_archive, unpack
+from logwitness.sources.inputs.logfile import READ_ERRORS, LogFile, Problem, compression_of, describe, open_bytes
+from logwitness.sources.inputs.names import service_of, stream_of
+from logwitness.sources.inputs.spool import Spool
 
 Found = LogFile | Problem
 

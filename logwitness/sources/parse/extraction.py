@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from logwitness.sources import values
-from logwitness.sources.definitions import Format, expand
-from logwitness.sources.fields import read_fields
-from logwitness.sources.pairs import json_pairs, logfmt_pairs, unquote
-from logwitness.sources.stamps import read_stamps, zone_minutes
+from logwitness.sources.parse import values
+from logwitness.sources.parse.definitions import Format, expand
+from logwitness.sources.parse.fields import read_fields
+from logwitness.sources.parse.pairs import json_pairs, logfmt_pairs, unquote
+from logwitness.sources.time.stamps import read_stamps, zone_minutes
 
 # Where both a header and the fields after it give one of these, the header's counts.
 _FROM_HEADER = ("stamp", "offset", "level", "service", "host", "logger")

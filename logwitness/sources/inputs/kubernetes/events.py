@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 
-from logwitness.sources.kubernetes.api import Resource
+from logwitness.sources.inputs.kubernetes.api import Resource
 
 
 def event_lines(events: Sequence[Resource], pods: Sequence[Resource] | None, wanted: str) -> bytes:

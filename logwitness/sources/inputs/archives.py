@@ -11,8 +11,8 @@ from typing import IO
 
 from logwitness.errors import InputError
 from logwitness.sources import limits
-from logwitness.sources.logfile import READ_ERRORS, Extent, LogFile, Problem, describe, open_bytes
-from logwitness.sources.spool import Spool
+from logwitness.sources.inputs.logfile import READ_ERRORS, Extent, LogFile, Problem, describe, open_bytes
+from logwitness.sources.inputs.spool import Spool
 
 # zipfile raises RuntimeError for a password, and NotImplementedError, a kind of it, for an unknown method.
 _ARCHIVE_ERRORS = (*READ_ERRORS, tarfile.TarError, zipfile.BadZipFile, RuntimeError)

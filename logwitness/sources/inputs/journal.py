@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from logwitness.errors import InputError, UnavailableError
-from logwitness.sources.contents import Found
-from logwitness.sources.logfile import LogFile, Problem, describe
-from logwitness.sources.spool import Spool
+from logwitness.sources.inputs.contents import Found
+from logwitness.sources.inputs.logfile import LogFile, Problem, describe
+from logwitness.sources.inputs.spool import Spool
 
 # A journal can hold years. This is days of a busy host, and about 100 MB.
 NEWEST_ENTRIES = 250_000

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from logwitness.sources.definitions import expand
+from logwitness.sources.parse.definitions import expand
 
 PYTHON_OPENS = r"^(?: *\+ Exception Group )?Traceback \(most recent call last\):"
 PYTHON_CHAINS = r"^(?:During handling of the above exception|The above exception was the direct cause)"

@@ -8,10 +8,10 @@ from datetime import datetime
 
 import polars as pl
 
-from logwitness.sources.logfile import READ_ERRORS, LogFile, open_bytes
-from logwitness.sources.names import PROJECTS
-from logwitness.sources.parsing import Block, read_records
-from logwitness.sources.stamps import NO_YEAR
+from logwitness.sources.inputs.logfile import READ_ERRORS, LogFile, open_bytes
+from logwitness.sources.inputs.names import PROJECTS
+from logwitness.sources.parse.parsing import Block, read_records
+from logwitness.sources.time.stamps import NO_YEAR
 
 # Lines from each end. Enough to see past a banner or a closing stack trace, and the same however many files there are.
 _LINES = 24

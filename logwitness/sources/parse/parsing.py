@@ -8,12 +8,12 @@ from functools import cached_property
 import polars as pl
 
 from logwitness.sources import limits
-from logwitness.sources.clocks import Clock, utc
-from logwitness.sources.headers import Dialect, plain, read_headers
-from logwitness.sources.logfile import LogFile
-from logwitness.sources.records import gather
-from logwitness.sources.stamps import TIME
-from logwitness.sources.values import LEVEL
+from logwitness.sources.inputs.logfile import LogFile
+from logwitness.sources.parse.headers import Dialect, plain, read_headers
+from logwitness.sources.parse.records import gather
+from logwitness.sources.parse.values import LEVEL
+from logwitness.sources.time.clocks import Clock, utc
+from logwitness.sources.time.stamps import TIME
 
 SCHEMA = pl.Schema(
     {  # type: ignore[arg-type]

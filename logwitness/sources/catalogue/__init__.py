@@ -162,7 +162,7 @@ def load_catalogue(definitions: Iterable[Path] = ()) -> Catalogue:
 
 @cache
 def _built_in() -> Catalogue:
-    parts = [_read(path) for path in sorted(Path(__file__).parent.glob("*/*.toml")) if path.parent.name != "formats"]
+    parts = [_read(path) for path in sorted(Path(__file__).parent.glob("*/*.toml"))]
     return Catalogue(
         {name: service for part in parts for name, service in part.services.items()},
         [message for part in parts for message in part.messages],

@@ -1,0 +1,1 @@
+"""Where logs come from: files, archives, streams and clusters."""

@@ -1,1 +1,0 @@
-"""Kubernetes: pods and events as a live source, and what is known about its services."""

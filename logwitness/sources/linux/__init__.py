@@ -1,1 +1,0 @@
-"""Linux: the systemd journal as a live source, and what is known about its services."""

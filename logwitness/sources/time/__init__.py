@@ -1,0 +1,1 @@
+"""From time stamps as written to one time line."""
