@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from logwitness.analysis.case import Case
-from logwitness.analysis.selection import select
+from logwitness.analysis.evidence.selection import select
 from logwitness.analysis.signals import Signal
 from logwitness.domain.evidence import Selector
 from logwitness.domain.record import LogRecord

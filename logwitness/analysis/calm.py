@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from logwitness.analysis.case import Case
-from logwitness.analysis.selection import count_selected
+from logwitness.analysis.evidence.selection import count_selected
 from logwitness.analysis.signals import Signal
 
 # Trouble that starts within this first share of the logs leaves too little before it to call calm.

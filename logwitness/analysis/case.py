@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from logwitness.analysis.ledger import Ledger
+from logwitness.analysis.evidence.ledger import Ledger
+from logwitness.analysis.question.subject import Subject
 from logwitness.analysis.scan.logset import LogSet
-from logwitness.analysis.subject import Subject
 from logwitness.domain.report import Coverage
 from logwitness.sources.catalogue import Catalogue
 

@@ -1,10 +1,10 @@
 """The reasons not to call the best candidate the cause."""
 
 from logwitness.analysis.case import Case
-from logwitness.analysis.causes import Candidate, Ranking
-from logwitness.analysis.gaps import Holes
+from logwitness.analysis.decide.gaps import Holes
+from logwitness.analysis.rank.links import may_precede
+from logwitness.analysis.rank.ranking import Candidate, Ranking
 from logwitness.analysis.redaction import safe
-from logwitness.analysis.ties import may_precede
 from logwitness.analysis.trouble import alarm
 
 # The score that a cause needs. An unknown error reaches it by preceding the trouble;

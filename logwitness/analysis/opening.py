@@ -6,13 +6,13 @@ from datetime import UTC, date
 from pathlib import Path
 
 from logwitness.analysis.case import Case
+from logwitness.analysis.evidence.ledger import Ledger
 from logwitness.analysis.inputs import has_sample, read_ignore_file, resolve
-from logwitness.analysis.ledger import Ledger
 from logwitness.analysis.phrases import counted, listed
+from logwitness.analysis.question.subject import read_subject
+from logwitness.analysis.question.window import is_time_of_day, read_moment, read_zone
 from logwitness.analysis.redaction import safe
 from logwitness.analysis.scan.logset import LogSet, Progress, ScanOptions, align, load_baseline, scan
-from logwitness.analysis.subject import read_subject
-from logwitness.analysis.window import is_time_of_day, read_moment, read_zone
 from logwitness.config import Settings
 from logwitness.domain.evidence import Side
 from logwitness.domain.report import Coverage, FileRead

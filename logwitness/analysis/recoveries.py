@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from logwitness.analysis.case import Case
-from logwitness.analysis.events import Event
-from logwitness.analysis.selection import select
+from logwitness.analysis.detect.events import Event
+from logwitness.analysis.evidence.selection import select
 from logwitness.analysis.signals import Signal
 from logwitness.analysis.wording import suggests
 

@@ -1,7 +1,7 @@
 """When the line that best fits the trouble is itself accounted for by an earlier, quieter one."""
 
+from logwitness.analysis.rank.links import Ties, is_before, may_precede, seconds_between
 from logwitness.analysis.signals import Signal
-from logwitness.analysis.ties import Ties, is_before, may_precede, seconds_between
 from logwitness.analysis.wording import content_words, suggests
 
 JUST_BEFORE = 120.0

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from logwitness.analysis.case import Case
+from logwitness.analysis.rank.links import Ties, may_precede
 from logwitness.analysis.signals import Signal
-from logwitness.analysis.ties import Ties, may_precede
 from logwitness.analysis.wording import content_words, suggests
 
 # Signals whose alarms add up to this make an incident. One error does; one stray warning or 404 does not.

@@ -25,8 +25,8 @@ def verify(
 ) -> None:
     """Check every quote, count and absence in a report. Exits 1 unless all of them still hold."""
     from logwitness.analysis.phrases import counted
-    from logwitness.analysis.recheck import recheck
     from logwitness.analysis.redaction import safe
+    from logwitness.analysis.verify.recheck import recheck
     from logwitness.config import load_settings
     from logwitness.views.stored import load_report
 

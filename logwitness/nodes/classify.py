@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from langgraph.runtime import Runtime
 
-from logwitness.analysis.verdict import conclude, is_clear
+from logwitness.analysis.decide.verdict import conclude, is_clear
 from logwitness.domain.draft import Draft
 from logwitness.domain.report import Route, Step
 from logwitness.errors import UnavailableError

@@ -1,6 +1,6 @@
 """Holds the incident against healthy logs."""
 
-from logwitness.analysis import differences
+from logwitness.analysis.detect import differences
 from logwitness.analysis.phrases import clock, counted
 from logwitness.domain.report import Step
 from logwitness.nodes.state import State

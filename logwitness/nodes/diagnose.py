@@ -13,7 +13,7 @@ def diagnose(state: State, runtime: Runtime[Context]) -> State:
     """The rules' draft is already in the state, and stands unless a model's claim passes `verify`."""
     if investigation := state.get("investigation"):
         return {"steps": _take_turn(investigation, state, runtime.context)}
-    from logwitness.analysis import questions
+    from logwitness.analysis import question as questions
 
     draft, ladder = state["draft"], runtime.context.ladder
     if answer := questions.answer(state["case"]):
@@ -29,7 +29,7 @@ def diagnose(state: State, runtime: Runtime[Context]) -> State:
 
 
 def _take_turn(investigation: Investigation, state: State, context: Context) -> list[Step]:
-    from logwitness.analysis.claims.standing import Standing
+    from logwitness.analysis.verify.claims.standing import Standing
     from logwitness.execution.llm.runtime import ModelError
     from logwitness.nodes.agent.inquiry import Inquiry
 
@@ -55,7 +55,7 @@ def _take_turn(investigation: Investigation, state: State, context: Context) -> 
 
 
 def _preview(state: State, context: Context) -> Step:
-    from logwitness.analysis.claims.standing import Standing
+    from logwitness.analysis.verify.claims.standing import Standing
     from logwitness.execution.llm.runtime import as_shown
     from logwitness.nodes.agent.briefing import briefing
     from logwitness.nodes.agent.room import room_for

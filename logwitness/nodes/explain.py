@@ -1,7 +1,7 @@
 """Puts the checked conclusion into words."""
 
-from logwitness.analysis.explanation import rule_out, summarise
-from logwitness.analysis.incidents import separate
+from logwitness.analysis.explain.incidents import separate
+from logwitness.analysis.explain.summary import rule_out, summarise
 from logwitness.domain.report import Step
 from logwitness.nodes.state import State
 

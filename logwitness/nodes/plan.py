@@ -2,7 +2,7 @@
 
 from langgraph.runtime import Runtime
 
-from logwitness.analysis.explanation import next_steps
+from logwitness.analysis.explain.summary import next_steps
 from logwitness.analysis.phrases import counted
 from logwitness.domain.report import Step
 from logwitness.nodes.report import report

@@ -1,6 +1,6 @@
 """Gathers the state into the one `Report`."""
 
-from logwitness.analysis.activity import timeline_of
+from logwitness.analysis.explain.activity import timeline_of
 from logwitness.analysis.phrases import clock, listed
 from logwitness.analysis.redaction import safe
 from logwitness.domain.report import Coverage, Report, Route, Step

@@ -1,7 +1,7 @@
 """Ranks the differences by the question."""
 
-from logwitness.analysis.causes import rank
 from logwitness.analysis.phrases import counted, listed
+from logwitness.analysis.rank.ranking import rank
 from logwitness.analysis.redaction import safe
 from logwitness.domain.report import Step
 from logwitness.nodes.state import State

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Annotated, TypedDict
 
 from logwitness.analysis.case import Case
-from logwitness.analysis.causes import Ranking
-from logwitness.analysis.differences import Comparison
+from logwitness.analysis.detect.differences import Comparison
+from logwitness.analysis.rank.ranking import Ranking
 from logwitness.config import Settings
 from logwitness.domain.action import Decision, Outcome, Plan
 from logwitness.domain.draft import Draft

@@ -1,8 +1,8 @@
 """Drops whatever the evidence does not carry."""
 
-from logwitness.analysis.checks import check
 from logwitness.analysis.phrases import counted
 from logwitness.analysis.redaction import safe
+from logwitness.analysis.verify.checks import check
 from logwitness.domain.report import Step
 from logwitness.nodes.investigation import Investigation
 from logwitness.nodes.state import State
@@ -25,8 +25,8 @@ def verify(state: State) -> State:
 
 
 def _judge(investigation: Investigation, state: State) -> State:
-    from logwitness.analysis.claims.checks import judge
-    from logwitness.analysis.claims.claim import RejectedError
+    from logwitness.analysis.verify.claims.checks import judge
+    from logwitness.analysis.verify.claims.claim import RejectedError
 
     inquiry = investigation.current
     assert inquiry is not None and inquiry.claim is not None

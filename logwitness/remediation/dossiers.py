@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from logwitness.analysis.case import Case
+from logwitness.analysis.evidence.selection import select
 from logwitness.analysis.scan.logset import LogSet
-from logwitness.analysis.selection import select
 from logwitness.analysis.wording import suggests
 from logwitness.domain.action import Plan
 from logwitness.domain.dossier import Dossier

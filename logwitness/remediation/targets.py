@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from logwitness.analysis.evidence.selection import select
 from logwitness.analysis.redaction import safe
 from logwitness.analysis.scan.logset import LogSet
 from logwitness.analysis.scan.masks import mask
 from logwitness.analysis.scan.templates import group
-from logwitness.analysis.selection import select
 from logwitness.domain.action import Target, TargetKind
 from logwitness.domain.evidence import Evidence
 from logwitness.domain.record import LogRecord

@@ -12,9 +12,9 @@ from mcp.server.fastmcp import FastMCP
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from logwitness.analysis.evidence.selection import select
 from logwitness.analysis.opening import open_case
-from logwitness.analysis.recheck import recheck
-from logwitness.analysis.selection import select
+from logwitness.analysis.verify.recheck import recheck
 from logwitness.app import answer
 from logwitness.config import Settings
 from logwitness.domain.evidence import Level, Selector

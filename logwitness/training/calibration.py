@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from logwitness.analysis.keywords import keyword_class
+from logwitness.analysis.roles.keywords import keyword_class
 from logwitness.execution.classifier.manifest import LABELS, Scores
 from logwitness.training.examples import Example
 

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from logwitness.analysis.keywords import KEYWORDS
 from logwitness.analysis.redaction import safe
+from logwitness.analysis.roles.keywords import KEYWORDS
 from logwitness.analysis.scan.masks import mask
 from logwitness.errors import InputError
 from logwitness.sources.inputs.files import Problem, discover

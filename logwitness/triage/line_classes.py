@@ -1,6 +1,6 @@
 """The class of one line, from the product's catalogue and wording rules, and from the incident that it is part of."""
 
-from logwitness.analysis.impact import is_down, is_strain
+from logwitness.analysis.explain.impact import is_down, is_strain
 from logwitness.analysis.wording import suggests
 from logwitness.domain.record import LogRecord
 from logwitness.simulation.lines import LineClass

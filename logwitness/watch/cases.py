@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from logwitness.analysis.case import Case
-from logwitness.analysis.ledger import Ledger
+from logwitness.analysis.evidence.ledger import Ledger
 from logwitness.analysis.opening import assumptions_of, files_read
+from logwitness.analysis.question.subject import read_subject
 from logwitness.analysis.scan import baselines
 from logwitness.analysis.scan.logset import LogSet, ScanOptions, align, load_baseline, scan, scan_found
-from logwitness.analysis.subject import read_subject
 from logwitness.config import Settings
 from logwitness.domain.evidence import Evidence
 from logwitness.domain.report import Coverage, Report

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from logwitness.analysis.absences import SHORTEST_SILENCE, SILENCE_FACTOR
-from logwitness.analysis.differences import FLOOD_FACTOR, SMALLEST_FLOOD, is_surge
+from logwitness.analysis.detect.absences import SHORTEST_SILENCE, SILENCE_FACTOR
+from logwitness.analysis.detect.differences import FLOOD_FACTOR, SMALLEST_FLOOD, is_surge
+from logwitness.analysis.detect.shifts import FEWEST_TIMED, NOTICEABLE_SECONDS, SLOW_FACTOR
 from logwitness.analysis.phrases import lasting, times
 from logwitness.analysis.redaction import safe
-from logwitness.analysis.shifts import FEWEST_TIMED, NOTICEABLE_SECONDS, SLOW_FACTOR
 from logwitness.watch.counting import Count, Counted
 from logwitness.watch.kinds import Kind, Kinds
 from logwitness.watch.usual import Totals, Usual

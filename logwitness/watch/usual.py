@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from logwitness.analysis.absences import FEWEST_BEFORE_SILENCE
-from logwitness.analysis.events import logged_seconds
+from logwitness.analysis.detect.absences import FEWEST_BEFORE_SILENCE
+from logwitness.analysis.detect.events import logged_seconds
 from logwitness.analysis.scan.logset import LogSet
 from logwitness.watch.counting import Count
 from logwitness.watch.kinds import Kind, Kinds

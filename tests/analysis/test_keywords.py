@@ -1,6 +1,6 @@
 import pytest
 
-from logwitness.analysis.keywords import keyword_class
+from logwitness.analysis.roles.keywords import keyword_class
 
 
 @pytest.mark.parametrize(

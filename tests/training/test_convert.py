@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from logwitness.analysis.keywords import keyword_class
+from logwitness.analysis.roles.keywords import keyword_class
 from logwitness.errors import InputError
 from logwitness.execution.classifier.manifest import CLASSES
 from logwitness.training import convert as module

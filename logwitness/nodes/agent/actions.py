@@ -8,8 +8,8 @@ from typing import Any, Literal, get_type_hints
 from langchain_core.tools import StructuredTool
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from logwitness.analysis.claims.claim import Claim
 from logwitness.analysis.redaction import safe
+from logwitness.analysis.verify.claims.claim import Claim
 from logwitness.domain.report import Verdict
 from logwitness.execution.llm.runtime import ModelError, Schema, record, text_field
 from logwitness.nodes.agent.room import Room

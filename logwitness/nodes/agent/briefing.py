@@ -6,9 +6,9 @@ from pathlib import PurePath
 
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 
-from logwitness.analysis.claims.checks import asks_a_fact
 from logwitness.analysis.phrases import listed
 from logwitness.analysis.redaction import safe
+from logwitness.analysis.verify.claims.checks import asks_a_fact
 from logwitness.domain.draft import Draft
 from logwitness.execution.llm.runtime import estimate_tokens
 from logwitness.nodes.agent.overview import overview

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
 from pydantic import ValidationError
 
-from logwitness.analysis.claims.checks import asks_a_fact
-from logwitness.analysis.claims.claim import Claim
-from logwitness.analysis.claims.standing import Standing
 from logwitness.analysis.redaction import safe
+from logwitness.analysis.verify.claims.checks import asks_a_fact
+from logwitness.analysis.verify.claims.claim import Claim
+from logwitness.analysis.verify.claims.standing import Standing
 from logwitness.config import Settings
 from logwitness.domain.draft import Draft
 from logwitness.errors import InputError

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from logwitness.analysis.claims.standing import Kind, Standing
 from logwitness.analysis.phrases import counted
+from logwitness.analysis.verify.claims.standing import Kind, Standing
 from logwitness.domain.record import LogRecord
 from logwitness.nodes.agent.view import View, in_time_order
 

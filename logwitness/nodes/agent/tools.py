@@ -10,11 +10,11 @@ import polars as pl
 from langchain_core.tools import StructuredTool
 from pydantic import Field
 
-from logwitness.analysis.claims.standing import Kind
+from logwitness.analysis.evidence.selection import filters
 from logwitness.analysis.phrases import clock, counted, listed, times
+from logwitness.analysis.question.window import read_moment
 from logwitness.analysis.redaction import CUT, safe
-from logwitness.analysis.selection import filters
-from logwitness.analysis.window import read_moment
+from logwitness.analysis.verify.claims.standing import Kind
 from logwitness.config import Settings
 from logwitness.domain.evidence import Level, Selector
 from logwitness.domain.record import LogRecord

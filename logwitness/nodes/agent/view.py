@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from logwitness.analysis.claims.checks import asks_a_fact
-from logwitness.analysis.claims.grounding import HEX_ID
-from logwitness.analysis.claims.orders import WITHHELD, gives_orders
-from logwitness.analysis.claims.standing import Standing
 from logwitness.analysis.redaction import CUT, redact, safe
+from logwitness.analysis.verify.claims.checks import asks_a_fact
+from logwitness.analysis.verify.claims.grounding import HEX_ID
+from logwitness.analysis.verify.claims.orders import WITHHELD, gives_orders
+from logwitness.analysis.verify.claims.standing import Standing
 from logwitness.domain.record import LogRecord
 from logwitness.execution.llm.runtime import estimate_tokens
 from logwitness.nodes.agent.room import Room

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from logwitness.analysis.claims.claim import RejectedError
+from logwitness.analysis.verify.claims.claim import RejectedError
 from logwitness.domain.report import Route, Step
 from logwitness.execution.llm.runtime import ModelError, Schema, as_shown
 from logwitness.nodes.state import Context

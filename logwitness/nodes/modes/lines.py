@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from logwitness.analysis.claims.checks import asks_a_fact, judge
-from logwitness.analysis.claims.claim import Claim
-from logwitness.analysis.claims.standing import Standing
 from logwitness.analysis.redaction import safe
+from logwitness.analysis.verify.claims.checks import asks_a_fact, judge
+from logwitness.analysis.verify.claims.claim import Claim
+from logwitness.analysis.verify.claims.standing import Standing
 from logwitness.domain.draft import Draft
 from logwitness.domain.record import LogRecord
 from logwitness.domain.report import Step

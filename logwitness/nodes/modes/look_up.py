@@ -15,7 +15,7 @@ from logwitness.domain.report import Answer, Finding, Step
 from logwitness.nodes.state import Context, State
 
 if TYPE_CHECKING:
-    from logwitness.analysis.claims.standing import Standing
+    from logwitness.analysis.verify.claims.standing import Standing
 
 # A model may read this many kinds of line, and a person is shown the first few.
 _RETRIEVED = 24
@@ -25,8 +25,8 @@ _MOST_FINDINGS = 10
 
 def look_up(state: State, runtime: Runtime[Context]) -> State:
     """A search cannot count or show an absence, so counts and the verdict still come from the whole logs."""
-    from logwitness.analysis import questions
-    from logwitness.analysis.claims.standing import Standing
+    from logwitness.analysis import question as questions
+    from logwitness.analysis.verify.claims.standing import Standing
     from logwitness.nodes.modes.asking import Asking
     from logwitness.nodes.modes.lines import answer_from
 
@@ -66,7 +66,7 @@ def _search(standing: "Standing", context: Context, steps: list[Step]) -> list[L
 
 def _with_hits(draft: Draft, found: Sequence[LogRecord], case: Case) -> Draft:
     """Show the reader what the search found, as observations: being near the question proves nothing."""
-    from logwitness.analysis.claims.checks import asks_a_fact
+    from logwitness.analysis.verify.claims.checks import asks_a_fact
 
     if draft.answer:
         return draft

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from logwitness.analysis.claims.claim import RejectedError
-from logwitness.analysis.claims.grounding import Facts, faults_of, sentences, unsupported
 from logwitness.analysis.redaction import safe
+from logwitness.analysis.verify.claims.claim import RejectedError
+from logwitness.analysis.verify.claims.grounding import Facts, faults_of, sentences, unsupported
 from logwitness.domain.report import Background, Passage, Step
 from logwitness.execution.llm.runtime import estimate_tokens, record, text_field
 from logwitness.nodes.agent.view import quoted

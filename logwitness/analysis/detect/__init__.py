@@ -1,0 +1,1 @@
+"""What differs from healthy, and when it began."""

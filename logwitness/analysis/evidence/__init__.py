@@ -1,0 +1,1 @@
+"""Which lines and counts show a claim."""

@@ -1,0 +1,1 @@
+"""The conclusion as a colleague would say it."""

@@ -1,0 +1,1 @@
+"""What part a line can play, going by its words."""

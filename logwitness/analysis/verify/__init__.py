@@ -1,0 +1,1 @@
+"""Whether what a report says is true. These check facts, and have no opinion on the cause."""
