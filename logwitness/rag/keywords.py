@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from logwitness.analysis.question.stems import stem, words
+from logwitness.analysis.text import stem, words
 
 # BM25's usual constants: how fast repeats stop counting, and how much a long text is marked down.
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75

@@ -11,9 +11,9 @@ from logwitness.analysis.question.asking import Asked
 from logwitness.analysis.question.conditions import Conditions, NotUnderstoodError
 from logwitness.analysis.question.counting import Counter
 from logwitness.analysis.question.matching import codes, match, own_services
-from logwitness.analysis.question.stems import stem
 from logwitness.analysis.question.times import Window
 from logwitness.analysis.redaction import safe
+from logwitness.analysis.text import stem
 from logwitness.domain.evidence import Selector
 from logwitness.domain.report import Answer
 

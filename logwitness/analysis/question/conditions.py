@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from logwitness.analysis.question.stems import forms
 from logwitness.analysis.question.vocabulary import Event, Term, vocabulary
+from logwitness.analysis.text import forms
 from logwitness.domain.evidence import Level
 
 _LEVELS: dict[str, tuple[Level, ...]] = {
