@@ -1,0 +1,5 @@
+import sys
+
+from lab.servers.command import main
+
+main(sys.argv[1:])

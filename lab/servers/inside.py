@@ -1,0 +1,37 @@
+"""The process in the sandbox: it starts a stack, and does as `remote` asks until its input ends."""
+
+import json
+import os
+import random
+import sys
+from pathlib import Path
+
+from lab.servers import sandbox, stacks
+from lab.servers.model import LabError
+from lab.servers.rig import Rig
+
+
+def _reply(**message: object) -> None:
+    print(json.dumps(message), flush=True)
+
+
+def serve(name: str, logs: str, outer_namespace: str) -> None:
+    stack = stacks.named(name)
+    try:
+        sandbox.furnish(random.choice(stack.hosts), Path(logs), outer_namespace)
+        rig = Rig(stack)
+    except LabError as error:
+        _reply(error=str(error))
+        return
+    _reply(result=None)
+    for line in sys.stdin:
+        method, *arguments = json.loads(line)
+        try:
+            _reply(result=getattr(rig, method)(*arguments))
+        except LabError as error:
+            _reply(error=str(error))
+
+
+if __name__ == "__main__":
+    serve(*sys.argv[1:])
+    os._exit(0)
