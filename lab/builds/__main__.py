@@ -1,0 +1,5 @@
+import sys
+
+from lab.builds import main
+
+main(sys.argv[1:])
