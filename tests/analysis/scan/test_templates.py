@@ -67,3 +67,45 @@ def test_order_and_repeats_do_not_matter(data):
     patterns = data.draw(st.lists(st.builds("job {} ran for {} on {}".format, word, word, word), max_size=60))
     shuffled = data.draw(st.permutations(patterns * 2))
     assert dict(zip(patterns, group(patterns), strict=True)) == dict(zip(shuffled, group(shuffled), strict=True))
+
+
+def test_optional_parts_do_not_split_an_event():
+    patterns = [
+        "close, <*> bytes sent, lifetime <*>",
+        "close, <*> bytes (<*>) sent, lifetime <*>",
+        "close, <*> bytes (<*>) sent, lifetime <<*> sec",
+    ]
+    assert set(group(patterns)) == {patterns[0]}
+
+
+def test_a_header_that_no_reader_knows_does_not_split_an_event():
+    messages = ["worker leaves the pool now", "session timer fired for peer <*>", "cache holds <*> entries today"]
+    headers = ["<ann|main> <*>", "<bo|timer> <*>", "[carla io]"]
+    templates = group([f"{header} {message}" for message in messages for header in headers])
+    assert [len(set(templates[start : start + 3])) for start in (0, 3, 6)] == [1, 1, 1]
+    assert len(set(templates)) == 3
+
+
+def test_words_of_meaning_are_never_taken_for_a_header():
+    patterns = [f"{verb}: {unit}" for verb in ("Started", "Stopped") for unit in ("the mail relay", "a name server")]
+    assert group(patterns) == patterns
+
+
+def test_names_that_vary_together():
+    patterns = ["synced web1 with store.eu1 again", "synced web2 with store.us2 again"]
+    assert set(group(patterns)) == {"synced <*> with <*> again"}
+
+
+def test_in_trouble_a_few_names_stay_apart():
+    patterns = [f"{unit}.service: Main process exited" for unit in ("backup", "nginx")]
+    assert group(patterns) == patterns
+
+
+def test_a_missing_value_is_not_an_optional_part():
+    patterns = ["request served upstream=<*>", "request served upstream=-"]
+    assert group(patterns) == patterns
+
+
+def test_one_fixed_word_is_enough_in_a_long_list():
+    names = [*NAMES, "gus", "hal"]
+    assert set(group([f"Compiling {name} <*>" for name in names])) == {"Compiling <*>"}
