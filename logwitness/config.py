@@ -16,6 +16,7 @@ class Settings:
 
     home: Path = field(default_factory=lambda: Path.home() / ".local/share/logwitness")
     data: Path = Path("data")
+    feedback: Path = Path("logwitness-feedback.toml")
     ollama_host: str = "http://127.0.0.1:11434"
     openai_api_key: str | None = field(default=None, repr=False)
     openai_base_url: str | None = None
@@ -54,7 +55,12 @@ _TEXTS = {
     "MODEL_NAME": "triage_model",
     "HF_TOKEN": "triage_key",
 }
-_PATHS = {"LOGWITNESS_HOME": "home", "LOGWITNESS_DATA": "data", "LOGWITNESS_LOCAL_MODEL": "local_model"}
+_PATHS = {
+    "LOGWITNESS_HOME": "home",
+    "LOGWITNESS_DATA": "data",
+    "LOGWITNESS_FEEDBACK": "feedback",
+    "LOGWITNESS_LOCAL_MODEL": "local_model",
+}
 _NUMBERS = {
     "LOGWITNESS_LOCAL_THREADS": "local_threads",
     "LOGWITNESS_CONTEXT_TOKENS": "context_tokens",

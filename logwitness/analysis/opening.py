@@ -7,12 +7,13 @@ from pathlib import Path
 
 from logwitness.analysis.case import Case
 from logwitness.analysis.evidence.ledger import Ledger
+from logwitness.analysis.hints import hints
 from logwitness.analysis.inputs import has_sample, read_ignore_file, resolve
 from logwitness.analysis.phrases import counted, listed
 from logwitness.analysis.question.subject import read_subject
 from logwitness.analysis.question.window import is_time_of_day, read_moment, read_zone
 from logwitness.analysis.redaction import safe
-from logwitness.analysis.scan.logset import LogSet, Progress, ScanOptions, align, load_baseline, scan
+from logwitness.analysis.scan.logset import Limits, LogSet, Progress, ScanOptions, align, load_baseline, scan
 from logwitness.config import Settings
 from logwitness.domain.evidence import Side
 from logwitness.domain.report import Coverage, FileRead
@@ -22,12 +23,18 @@ from logwitness.sources.catalogue import load_catalogue
 from logwitness.sources.reading import ReadOptions
 
 
-def open_case(request: Request, settings: Settings, resources: ExitStack, progress: Progress | None = None) -> Case:
+def open_case(
+    request: Request,
+    settings: Settings,
+    resources: ExitStack,
+    progress: Progress | None = None,
+    limits: Limits | None = None,
+) -> Case:
     """Scan both sides. What has to be closed afterwards goes on `resources`."""
     inputs, ignored = resolve(request, settings), read_ignore_file(request.ignore)
     catalogue = load_catalogue(request.definitions)
     read = ReadOptions(timezone=request.timezone, definitions=request.definitions)
-    whole = ScanOptions(read, engine=request.engine, ray_address=settings.ray_address)
+    whole = ScanOptions(read, engine=request.engine, ray_address=settings.ray_address, limits=limits or Limits())
     windowed = _with_window(whole, request, inputs.incident, progress)
     incident = resources.enter_context(scan(inputs.incident, windowed, progress))
     baseline = None
@@ -51,6 +58,7 @@ def open_case(request: Request, settings: Settings, resources: ExitStack, progre
         definitions=tuple(map(str, request.definitions)),
         files=(*files_read(incident, "incident"), *files_read(baseline, "baseline")),
         assumptions=assumptions_of(incident),
+        notes=tuple(hints(request, incident, ignored)),
     )
     newest = inputs.incident[1:] if request.compare else ()
     return Case(

@@ -33,6 +33,9 @@ class Selector(Model):
     all_of: tuple[str, ...] = ()
     # Like `all_of`, but each must stand as a whole token: 192.0.2.1 is not in 192.0.2.10.
     words: tuple[str, ...] = ()
+    # None of these may stand as a whole token.
+    none_of: tuple[str, ...] = ()
+    slower_than: float | None = None
     since: Moment | None = None
     until: Moment | None = None
 

@@ -5,6 +5,7 @@ from typing import Literal
 from logwitness.domain.action import Decision, Outcome, Plan
 from logwitness.domain.evidence import Evidence, Model, Moment, Side
 from logwitness.domain.evidence import FaultClass as FaultClass
+from logwitness.domain.query import Query, Table
 from logwitness.domain.request import Domain as Domain
 from logwitness.domain.request import Mode as Mode
 
@@ -94,6 +95,12 @@ class Answer(Model):
 
     text: str
     evidence: tuple[str, ...] = ()
+    # Whether the text only says that the question cannot be handled. The diagnosis is then no reply to it.
+    declined: bool = False
+    # How the question was read: in words and, where it became one, as a query.
+    reading: str = ""
+    query: Query | None = None
+    table: Table | None = None
 
 
 class Passage(Model):
@@ -139,6 +146,8 @@ class Coverage(Model):
     definitions: tuple[str, ...] = ()
     files: tuple[FileRead, ...] = ()
     assumptions: tuple[str, ...] = ()
+    # What the user must not miss: the feedback that was used, and options that had no effect.
+    notes: tuple[str, ...] = ()
 
 
 class Route(Model):

@@ -21,9 +21,11 @@ def add_modes(graph: StateGraph[State, Context, State, State]) -> None:
     graph.add_conditional_edges("expound", after_expound)
 
 
-def enter(state: State) -> Literal["bare", "consult", "monitor"]:
-    """`single` asks nothing but the model, and `multi` asks both domains, whichever is named."""
+def enter(state: State) -> Literal["bare", "consult", "diagnose", "monitor"]:
+    """`single` asks nothing but the model, and `multi` asks both domains. A follow-up brings its diagnosis along."""
     request = state["request"]
+    if "draft" in state:
+        return "diagnose"
     if request.mode == "single":
         return "bare"
     return "consult" if request.domain == "knowledge" and request.mode != "multi" else "monitor"

@@ -18,9 +18,11 @@ def after_diagnose(state: State) -> Literal["diagnose", "tools", "verify"]:
     return investigation.needs if investigation else "verify"
 
 
-def after_verify(state: State) -> Literal["diagnose", "consult", "explain"]:
+def after_verify(state: State) -> Literal["diagnose", "consult", "explain", "report"]:
     """A rejected claim goes back with the reason, and an open question goes on to the next tier."""
     investigation = state.get("investigation")
     if investigation and investigation.needs == "diagnose":
         return "diagnose"
+    if "summary" in state:
+        return "report"  # A follow-up: its diagnosis was explained before.
     return "consult" if state["request"].mode == "multi" else "explain"

@@ -15,21 +15,26 @@ _RECURSION_LIMIT = 10_000
 
 def run_graph(state: State, context: Context, on_step: Callable[[Step], None] | None = None) -> Report:
     """The report, with the trace of steps."""
+    return run_to_end(state, context, on_step)["report"]
+
+
+def run_to_end(state: State, context: Context, on_step: Callable[[Step], None] | None = None) -> State:
+    """The last state, which a follow-up begins from."""
     steps: list[Step] = []
     started = last = time.perf_counter()
-    report = None
+    ended = state.copy()
     # LangSmith would upload the state, logs included, if its variables happened to be set.
     with tracing_context(enabled=False):
         for update in build_graph().stream(
             state, {"recursion_limit": _RECURSION_LIMIT}, context=context, stream_mode="updates"
         ):
             for change in filter(None, update.values()):
-                report = change.get("report", report)
+                ended.update(change)
                 for step in change.get("steps", ()):
                     now = time.perf_counter()
                     steps.append(step.model_copy(update={"seconds": round(now - last, 3)}))
                     last = now
                     if on_step:
                         on_step(steps[-1])
-    assert isinstance(report, Report)
-    return report.model_copy(update={"steps": tuple(steps), "seconds": round(time.perf_counter() - started, 3)})
+    timed = {"steps": tuple(steps), "seconds": round(time.perf_counter() - started, 3)}
+    return ended | {"report": ended["report"].model_copy(update=timed), "steps": steps}

@@ -177,6 +177,9 @@ class _Page:
 
     def _basis(self) -> None:
         report = self._report
+        self._section("Note")
+        for note in report.coverage.notes:
+            self._row(note, "yellow", most=2)
         self._section("Read")
         if report.coverage.files:
             self._row(parts.was_read(report), most=3)

@@ -35,6 +35,14 @@ class Ledger:
         """The record behind a quoted line; other kinds of evidence have none."""
         return self._records.get(id)
 
+    def id_at(self, path: str, line: int) -> str | None:
+        """The id of the record that begins at this line, if it has been cited."""
+        return self._cited.get((path, line))
+
+    def take_over(self, earlier: "Ledger") -> None:
+        """Begin with the evidence of an earlier reading of the same logs, so that its ids keep their meaning."""
+        self._items, self._records, self._cited = dict(earlier._items), dict(earlier._records), dict(earlier._cited)
+
     def cite(self, record: LogRecord) -> Evidence:
         """Quote a record of the incident. This reads no file, so it is cheap to do for every line shown to a model."""
         if known := self._cited.get((record.file, record.line)):

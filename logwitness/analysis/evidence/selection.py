@@ -31,6 +31,8 @@ def filters(selector: Selector, where: pl.Expr | None = None) -> Filters:
     text = pl.concat_str("raw", "detail", separator="\n", ignore_nulls=True)
     tests = [text.str.contains_any([phrase], ascii_case_insensitive=True) for phrase in selector.all_of]
     tests += [text.str.contains(_whole(word)) for word in selector.words]
+    tests += [~text.str.contains(_whole(word)) for word in selector.none_of]
+    tests += [] if selector.slower_than is None else [pl.col("duration") > selector.slower_than]
     tests += [] if where is None else [where]
     return Filters(
         shapes=selector.shapes or None,
