@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 
+from lab.servers.load import CLIENT_LOG
 from lab.servers.model import Aside, Fault, LabError, Stack, matches
 from lab.servers.remote import RunningStack, start
 from logwitness.domain.report import Verdict
@@ -86,9 +87,10 @@ class _Player:
         return self._recording
 
     def _break(self, with_decoy: bool) -> None:
-        fault, before = self._take.fault, self._running.outcomes()
-        if not all(before):
-            raise LabError("requests failed before the fault")
+        fault = self._take.fault
+        if not all(self._running.outcomes()):
+            failed = next(line for line in self._running.logs()[CLIENT_LOG].splitlines() if " ERROR " in line)
+            raise LabError(f"a request failed before the fault: {failed}")
         self._note("fault")
         if fault:
             self._running.inject(fault.name)

@@ -9,7 +9,7 @@ const kept = [];
 
 function call(port, path, body) {
   return new Promise((resolve, reject) => {
-    const request = http.request({ host: "127.0.0.1", port, path, method: "POST", timeout: 2500, agent: false }, (response) => {
+    const request = http.request({ host: "127.0.0.1", port, path, method: "POST", timeout: 4000, agent: false }, (response) => {
       let text = "";
       response.on("data", (chunk) => (text += chunk));
       response.on("end", () => {
@@ -17,7 +17,7 @@ function call(port, path, body) {
         else reject(new Error(`127.0.0.1:${port} answered ${response.statusCode} ${text}`.trim()));
       });
     });
-    request.on("timeout", () => request.destroy(new Error(`timeout of 2500ms exceeded calling 127.0.0.1:${port}`)));
+    request.on("timeout", () => request.destroy(new Error(`timeout of 4000ms exceeded calling 127.0.0.1:${port}`)));
     request.on("error", reject);
     request.end(JSON.stringify(body));
   });

@@ -45,7 +45,7 @@ GUESSING = "; ".join(f"{guess(user, 'letmein', '127.0.0.66')} & sleep 1" for use
 FAULTS = (
     Fault("brute-force", "sshd", "intrusion", [background(f"for i in $(seq 6); do {GUESSING}; done"), pause(6), "grep -q 127.0.0.66 /var/log/auth.log"], {"auth": r"(Failed password|Invalid user|authentication failure).*127\.0\.0\.66"}, symptom={"auth": r"127\.0\.0\.66|user unknown"}, complaints=SUSPICIOUS, felt=False),
     Fault("password-guessed", "sshd", "intrusion", [f"for i in 1 2 3; do for j in 1 2 3 4; do {guess('support', 'pw$i$j', '127.0.0.91')} & done; wait; done", guess("support", "tulip", "127.0.0.91"), "useradd -o -u 0 sysadm"], {"auth": r"(Failed|Accepted) password.*127\.0\.0\.91|authentication failure.*127\.0\.0\.91"}, symptom={"auth": r"127\.0\.0\.91|sysadm|user support"}, complaints=SUSPICIOUS, felt=False),
-    Fault("slots-held", "sshd", "overload", [burst(raw(22, b"", hold=35), 2, 12, gap=0, wait=False)], {"auth": "MaxStartups"}),
+    Fault("slots-held", "sshd", "overload", [burst(raw(22, b"", hold=35), 2, 12, gap=0, wait=False)], {"auth": "(beginning|past) MaxStartups"}),
     Fault("home-writable", "sshd", "config", ["chmod 777 /home/partner"], {"auth": "bad ownership or modes"}, recover=["chmod 755 /home/partner"], withhold=["auth"]),
     Fault("account-expired", "sshd", "config", ["chage -E 1 partner"], {"": "account (partner )?has expired"}, {"auth": "changed password expiry"}, recover=["chage -E -1 partner"]),
     Fault("allow-list", "sshd", "config", [edit(SSHD, "UsePAM", "AllowUsers support\nUsePAM"), RELOAD], {"auth": "User partner .*not listed in AllowUsers"}, RELOADED, recover=[revert(SSHD), RELOAD]),
@@ -84,8 +84,8 @@ STACK = Stack(
     requests=[command("fetch prices.csv over ssh", FETCH)],
     requests_per_second=0.3,
     nuisances=[raw(22, b"")],
-    noise={"": r"kex_exchange_identification: Connection closed|Connection closed by 127.0.0.1 port|nas-check:|pam_env"},
-    symptom={"auth": r"partner.*preauth|fatal|drop connection|Timeout before"},
+    noise={"": r"kex_exchange_identification: (Connection closed|read)|(closed|reset) by 127.0.0.1 port|STAT FAILED|nas-check:|pam_env"},
+    symptom={"auth": r"partner.*preauth|fatal|drop connection|Timeout before", "syslog": "Authentication failure"},
     recovery={"auth": "Server listening|exited MaxStartups"},
     faults=FAULTS,
     decoys=[

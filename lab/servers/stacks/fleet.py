@@ -33,7 +33,7 @@ def hang(service: str, step: str, withhold: bool = False) -> Fault:
     head = f"def {step}(job: dict) -> None:\n"
     stall = f"{head}    __import__('time').sleep(300)\n"
     fault = bug(f"hangs-in-{step.replace('_', '-')}", service, head, stall, f"Step {step} started", withhold)
-    return replace(fault, complaints=STUCK)
+    return replace(fault, recover=(), complaints=STUCK)
 
 
 def chore(service: str, name: str, shown_by: str, times: int = 1, failure: bool = False) -> Aside:

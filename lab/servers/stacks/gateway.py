@@ -85,7 +85,7 @@ STACK = Stack(
     logs={**nginx.LOGS, "quotes.log": "node", "rates.log": "node", "etcd.log": "etcd", "snapshot.log": "etcd", "deploy.log": ""},
     requests=[http(80, "GET /v1/quotes/{n}"), http(80, "POST /v1/quotes/{n}")],
     nuisances=[http(80, "GET /v0/quotes/{n}"), http(80, "GET /static/app.js.map")],
-    noise={"": r"deprecated API|XAG|app\.js\.map|not cryptographically signed|strongly discouraged"},
+    noise={"": r"deprecated API|XAG|app\.js\.map|not cryptographically signed|strongly discouraged|detect default host"},
     symptom={
         "access": r"status=(5\d\d|499)",
         "nginx/error": r"\[(error|crit|alert|warn)\]",
