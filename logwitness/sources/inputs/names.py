@@ -27,7 +27,21 @@ _PROJECT = re.compile(PROJECTS)
 # Names that say nothing alone: the folder names the service.
 _PART = re.compile(r"(?:ssl_)?(?:access|error)(?:_log)?|server|current|std(?:out|err)|output|main|log|\d+")
 _NO_SERVICE = re.compile(r"|\.+|var|tmp|.*logs?|normal|abnormal|baseline|current|incidents?")
-_ALIASES = {"rabbit": "rabbitmq", "kern": "kernel", "dmesg": "kernel"}
+_ALIASES = {"rabbit": "rabbitmq", "kern": "kernel", "dmesg": "kernel", "redis-server": "redis", "mysqld": "mysql"}
+# Kubernetes makes the ends of pods' names from these, which spell no word.
+_RANDOM = "[bcdfghjklmnpqrstvwxz2456789]"
+# What a name may hold beside the service, with what is left of it.
+_TRIMMINGS = (
+    (r"^localhost_access_log$", "tomcat"),
+    (r"(?:[-_.](?:ssl|access|errors?|std(?:out|err)|out|err|output|slow|plain|previous|deprecation|logs?))+$", ""),
+    (rf"-(?=[a-z]*\d)(?:[0-9a-f]|{_RANDOM}){{5,10}}-(?:{_RANDOM}|[013]){{5}}$", ""),
+    (rf"-(?=[a-z]*\d+[a-z]){_RANDOM}{{5}}$", ""),
+    (r"(?<=[a-z])-\d{5,}$", ""),
+    (r"^postgresql-(?:[\d.]+-\w+|\d\d|mon|tue|wed|thu|fri|sat|sun)$", "postgresql"),
+    (r"^php[\d.]+-fpm$", "php-fpm"),
+    (r"^hadoop-\w+-(\w+(?:node|manager))-.*", r"\1"),
+    (r"^sssd_.*", "sssd"),
+)
 
 
 def stream_of(place: str) -> str:
@@ -50,4 +64,11 @@ def service_of(path: str) -> str:
         return f"{folder}-{name}"
     if _PART.fullmatch(name) and not _NO_SERVICE.fullmatch(folder):
         return folder
+    return usual_name(name)
+
+
+def usual_name(name: str) -> str:
+    """What people call the service of a log with this name: without its kind of log, version or pod's suffix."""
+    for pattern, kept in () if _PART.fullmatch(name) else _TRIMMINGS:
+        name = re.sub(pattern, kept, name) or name
     return _ALIASES.get(name, name)

@@ -18,7 +18,7 @@ from logwitness.sources.time.stamps import read_stamps
 Body = Literal["text", "json-string", "json", "logfmt"]
 
 # Most specific first: a line belongs to the first format that matches it.
-_BUILT_IN = ("openstack", "structured", "linux", "containers", "servers", "applications", "general")
+_BUILT_IN = ("openstack", "structured", "linux", "containers", "servers", "applications", "builds", "general")
 
 # Shorthands that a pattern may use as %{NAME}. A space is \x20, as (?x) drops a plain one even inside brackets.
 _PIECES = {
@@ -30,13 +30,18 @@ _PIECES = {
     "DAY": r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)",
     "BRACKETS": r"\[(?:[^\[\]]|\[[^\]]*\])*\]",
     # Any date with a time of day that stamps.py can read, and a time of day alone.
-    "STAMP": r"(?:\w{3}\x20\w{3}\x20+\d\d?\x20\d\d:\d\d:\d\d\x20\d{4}"
-    r"|(?:(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d{8}|\d\d?[-/.]\d\d?(?:[-/.]\d{2,4})?,?)(?:[T_-]|\x20+|\x20-\x20)"
-    r"|(?:\w{3},?\x20)?(?:\d\d?[\x20/-][A-Z]\w\w[\x20/-]\d{4}|[A-Z]\w\w\x20+\d\d?(?:,?\x20\d{4})?)[\x20:]+)?"
+    "STAMP": r"(?:\w{3}\x20\w{3}\x20+\d\d?\x20\d\d:\d\d:\d\d(?:\.\d+)?(?:\x20[AP]M)?(?:\x20[A-Z]{3,4})?\x20\d{4}"
+    r"|(?:(?:\d{4}[-/.](?:\d\d?|[A-Z]\w\w)[-/.]\d\d?|\d{8}|\d\d?[-/.]\d\d?(?:[-/.]\d{2,4})?)"
+    r"(?:[T_:-]|,?\x20+|\x20[-@]\x20)"
+    r"|(?:\w{3},?\x20)?(?:\d\d?[\x20/-][A-Z]\w{2,8}[\x20/-](?:\d\d)?\d\d|[A-Z]\w{2,8}\x20+\d\d?(?:,?\x20\d{4})?)"
+    r",?[\x20:]+(?:@\x20)?)?"
     r"\d\d?:\d\d?:\d\d?(?:[.,:]\d+)?(?:\x20[AP]M)?"
-    r"|\d{4}-\d\d-\d\d[-_]\d\d\.\d\d\.\d\d(?:\.\d+)?)",
+    r"|\d{4}-\d\d-\d\d[-_T\x20]\d\d(?:[.-]\d\d[.-]\d\d(?:\.\d+)?|:\d\d)|20\d{6}[T_-]\d{6}(?:\.\d+)?)",
+    # Seconds since 1970, or their thousandths or millionths, from 2011 to 2033.
+    "EPOCH": r"1[3-9]\d{8}(?:\.\d+|\d{3}|\d{6})?",
+    "METHOD": r"(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)",
     "LEVEL": r"(?:TRACE|DEBUG|INFO|NOTICE|WARNING|WARN|ERROR|ERR|SEVERE|CRITICAL|CRIT|FATAL|PANIC|ALERT|EMERG"
-    r"|FINEST|FINER|FINE|DBG|INF|WRN|FTL|ERRO|DEBU|FATA|INFORMATION)",
+    r"|FINEST|FINER|FINE|DBG|INF|WRN|FTL|ERRO|DEBU|FATA|INFORMATION|VERBOSE|VRB|TRC|EROR|EMERGENCY|LOG)",
 }
 
 

@@ -12,26 +12,34 @@ from logwitness.sources.time.stamps import read_stamps
 _KEYS = {
     "time": "realtimetimestamp timestamp time ts t datetime timeunixnano tdate asctime eventtime logtime timegenerated "
     "timecreated dateandtime timeiso8601 timelocal starttime startutc instantepochsecond timemillis timestamputc "
-    "timeutc createdat date observedtimestamp observedtimeunixnano",
-    "level": "level loglevel severitytext severity levelname lvl priority leveldisplayname entrytype errorseverity l s",
+    "timeutc createdat date observedtimestamp observedtimeunixnano timerepr timems timestampms epoch unixtime dt when",
+    "level": "level loglevel severitytext severity levelname lvl priority leveldisplayname entrytype errorseverity "
+    "levelstr severitylevel sev l s",
     "message": "message msg body bodystringvalue textpayload jsonpayloadmessage renderedmessage m mt shortmessage "
     "fieldsmessage log event content text line description",
     "service": "syslogidentifier servicename resourceservicename resourceattributesservicename service containername "
-    "kubernetescontainername app appname application program comm systemdunit",
+    "k8scontainername app appname application program comm systemdunit",
     "host": "hostname host resourcehostname computer machinename",
     "logger": "logger loggername loglogger scopename instrumentationscopename sourcecontext caller",
     "status": "status statuscode httpstatus httpstatuscode httpresponsestatuscode resstatuscode responsestatus "
-    "responsecode httprequeststatus downstreamstatus attributeshttpstatuscode attributeshttpresponsestatuscode",
+    "responsestatuscode responsecode httprequeststatus downstreamstatus",
     "duration": "duration durationms durations durationseconds durationus durationns eventduration latency latencyms "
-    "elapsed elapsedms took tookms responsetime responsetimems requesttime httprequestlatency",
-    "stack": "stack stacktrace errstack errorstack errorstacktrace exceptionstacktrace attributesexceptionstacktrace "
-    "excinfo traceback exception x",
+    "elapsed elapsedms took tookms responsetime responsetimems requesttime httprequestlatency dur timetaken",
+    "stack": "stack stacktrace errstack errorstack errorstacktrace exceptionstacktrace excinfo traceback exception x",
     "tags": "tags",
     "severity": "severitynumber",
 }
 _ROLE = {key: (role, rank) for role, keys in _KEYS.items() for rank, key in enumerate(keys.split())}
+# Objects in which libraries, shippers and stores put a record's own fields.
+_ENVELOPE = re.compile(
+    r"(?:_source|fields|data|record|attributes|jsonPayload|payload|properties|resource|labels|kubernetes|meta)\."
+)
+# Any other key that is named like this, and holds a date and a time of day, is the last choice for the time.
+_TIME_NAME = re.compile(r"(?!.*(?:expir|next|last|end|deadline|creation|deletion)).*(?:time|timestamp)")
+_DATED = r"[0-9]{4}.*[0-9]:[0-9][0-9]:[0-9][0-9]"
+_LAST_RANK = 255
 # The unit of a bare number, where the key's name or its library's habit gives one. Otherwise it is seconds.
-_UNIT = {"responsetime": "ms", "eventduration": "ns", "durationns": "ns", "durationus": "us"}
+_UNIT = {"responsetime": "ms", "timetaken": "ms", "eventduration": "ns", "durationns": "ns", "durationus": "us"}
 # Fields that are the same on every line, or repeat another.
 _NOISE = re.compile(
     r"v|pid|@version|ecs\.version|level_value|observed_?time.*|stream|log\.origin\..*|process\.pid",
@@ -46,6 +54,8 @@ def role_of(key: str) -> tuple[str, int]:
     """A key's role and its rank there. Other keys are `error`, `noise` or `other`."""
     if known := _ROLE.get(_plain(key)):
         return known
+    if (envelope := _ENVELOPE.match(key)) and (inner := role_of(key[envelope.end() :]))[0] in _KEYS:
+        return inner[0], min(inner[1] + len(_KEYS[inner[0]].split()), _LAST_RANK)
     return ("noise" if _NOISE.fullmatch(key) else "error" if _ERROR.search(key) else "other"), 0
 
 
@@ -58,13 +68,19 @@ def read_fields(pairs: pl.DataFrame, height: int, day_first: bool) -> pl.DataFra
         orient="row",
     )
     pairs = pairs.filter(pl.col("value") != "").join(roles, on="key", maintain_order="left").with_row_index("pair")
+    if named_as_times := [key for key in keys if role_of(key)[0] != "time" and _TIME_NAME.fullmatch(_plain(key))]:
+        dated = pl.col("key").is_in(named_as_times) & pl.col("value").str.contains(_DATED)
+        pairs = pairs.with_columns(
+            role=pl.when(dated).then(pl.lit("time")).otherwise("role"),
+            rank=pl.when(dated).then(_LAST_RANK).otherwise("rank"),
+        )
     claims = pairs.filter(pl.col("role").is_in(list(_KEYS)) & _plausible()).sort("rank", maintain_order=True)
     claims = claims.unique(["index", "role"], keep="first")
     chosen = {role: claims.filter(role=role) for role in _KEYS}
     frame = pl.DataFrame({role: _spread(part, "value", height) for role, part in chosen.items()})
     frame = frame.with_columns(unit=_spread(chosen["duration"], "unit", height), rest=_rest(pairs, claims, height))
     status = values.status(pl.col("status"))
-    level = values.level(pl.coalesce("level", pl.col("tags").str.extract(_LEVEL_TAG)))
+    level = values.level(pl.coalesce("level", pl.col("tags").str.extract(_LEVEL_TAG), _level_as_status()))
     # A message of several lines is a first line and a stack.
     message = pl.col("message").str.strip_chars_end().str.splitn("\n", 2).struct
     stack = pl.concat_str(message[1], "stack", separator="\n", ignore_nulls=True)
@@ -79,6 +95,11 @@ def read_fields(pairs: pl.DataFrame, height: int, day_first: bool) -> pl.DataFra
         duration=values.seconds(pl.col("duration"), pl.col("unit")),
         stack=pl.when(stack != "").then(stack),
     ).hstack(read_stamps(frame["time"], (), day_first))
+
+
+def _level_as_status() -> pl.Expr:
+    """Datadog's exports, and programs that log for it, have the level in `status`."""
+    return pl.when(pl.col("status").is_in(["debug", "info", "warn", "warning", "error", "critical"])).then("status")
 
 
 def _plain(key: str) -> str:
@@ -97,6 +118,9 @@ def _plausible() -> pl.Expr:
         .then(values.level(value).is_not_null())
         .when(role == "time")
         .then(value.str.len_bytes() >= len("1700000000"))
+        .when((role == "service") & (pl.col("key") != "SYSLOG_IDENTIFIER"))
+        # A controller or a proxy names what it works on as namespace/name or name@provider.
+        .then(~value.str.contains("^[^/]+/|@[a-z]+$"))
         .when(role == "stack")
         .then(value.str.contains("\n", literal=True))
         .otherwise(True)

@@ -12,7 +12,7 @@ from logwitness.sources.inputs.logfile import LogFile
 from logwitness.sources.parse.headers import Dialect, plain, read_headers
 from logwitness.sources.parse.records import gather
 from logwitness.sources.parse.values import LEVEL
-from logwitness.sources.time.clocks import Clock, utc
+from logwitness.sources.time.clocks import Clock, carried_on, utc
 from logwitness.sources.time.stamps import TIME
 
 SCHEMA = pl.Schema(
@@ -76,11 +76,10 @@ def parse(blocks: Sequence[Block], columns: Sequence[str] | None = None) -> pl.D
     def each(values: list[str]) -> pl.Series:
         return pl.Series(values, dtype=pl.String).gather(records["block"])
 
-    time = utc(records, [block.source.clock for block in blocks])
+    clocks = [block.source.clock for block in blocks]
+    time = utc(records, clocks)
     if time.has_nulls():
-        # A line without a stamp, such as a crash on stderr, was written after the last one that has one.
-        timed_block = pl.when(pl.lit(time).is_not_null()).then("block").forward_fill()
-        time = records.select(pl.when(timed_block == pl.col("block")).then(pl.lit(time).forward_fill())).to_series()
+        time = carried_on(time, records["block"], clocks)
     return records.with_columns(
         time=time,
         file=each([block.source.file.path for block in blocks]),

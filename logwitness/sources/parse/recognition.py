@@ -50,6 +50,10 @@ def recognise(files: Sequence[LogFile], options: ReadOptions | None = None) -> l
     sources = [_with_year(_in_format(source, s.format), s, dated) for source, s in zip(sources, seen, strict=True)]
     sources = _with_programs(sources, seen, options)
     sources = _with_zones(sources, seen, given)
+    sources = [
+        replace(source, clock=replace(source.clock, keeps_time=s.keeps_time))
+        for source, s in zip(sources, seen, strict=True)
+    ]
     system_logs = [source for source in sources if source.format.startswith(("syslog", "journal"))]
     return [_with_boot(source, s, system_logs) for source, s in zip(sources, seen, strict=True)]
 

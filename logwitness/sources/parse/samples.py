@@ -19,6 +19,10 @@ _BYTES = 6 << 10
 # A compressed file shows its end only when all of it is expanded, which is done for small ones.
 _EXPANDED_BYTES = 4 << 20
 
+# A file that does not open with a stamp keeps time if this share of its records has one, or there are too few to tell.
+_STAMPED_SHARE = 0.2
+_FEW_RECORDS = 10
+
 _TWO_WAY_DATE = re.compile(r"(?<![\d/.-])(\d\d?)[/-](\d\d?)[/-](\d{4}|\d\d)\"?[,;\t ]+\"?\d\d?:\d\d")
 
 
@@ -54,6 +58,8 @@ class Sighting:
     uptime: bool = False
     program: str | None = None
     """The program that wrote the lines which name no service, if their format or their loggers show it."""
+    keeps_time: bool = True
+    """Its stamps, if it has any, are more than strays."""
 
 
 def first_bytes(file: LogFile, count: int) -> bytes:
@@ -89,6 +95,7 @@ def sight(blocks: Sequence[Block]) -> list[Sighting]:
     if records is None:
         return sightings
     stamp = pl.col("stamp")
+    timed = stamp.is_not_null() | pl.col("uptime").is_not_null()
     yearless = (stamp.dt.year() == NO_YEAR).mean() > 0.5
     zoneless = pl.col("offset").filter(stamp.is_not_null()).is_null().mean() > 0.5
     # A file that mixes formats is judged by its usual kind of stamp.
@@ -106,6 +113,7 @@ def sight(blocks: Sequence[Block]) -> list[Sighting]:
         offset=pl.when(zoneless).then(_usual("implied")).otherwise(_usual("offset")),
         uptime=(pl.col("uptime").is_not_null() & stamp.is_null()).any(),
         program=pl.coalesce(_majority(program), _majority(project)),
+        keeps_time=timed.first() | (timed.mean() >= _STAMPED_SHARE) | (pl.len() < _FEW_RECORDS),
     )
     for row in summary.iter_rows(named=True):
         block = row.pop("block")

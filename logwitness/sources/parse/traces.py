@@ -20,6 +20,8 @@ GOES_ON = expand(
 _NAME = r"[A-Za-z_][\w.$]*"
 EXCEPTION = expand(rf"^(?:{_NAME})?(?:Error|Exception|Throwable)\w*(?: \[\w+\]| \(\w+\))?(?::|$)")
 _CAUSE = r"^(?:Caused by: | *\[cause\]: | *---> )"
+# `docker build` draws the same arrow as .NET does.
+_IMAGE_LAYER = r"^ ---> (?:[0-9a-f]{12}|Running in |Using cache|Removed |\[Warning\])"
 _PYTHON_EXCEPTION = expand(rf"^{_NAME}(?:: |:?$)")
 # Python code uses these as branches. When another is raised while handling one, the other is the news.
 _CONTROL_FLOW = expand(r"^(?:KeyError|AttributeError|IndexError|StopIteration|_?queue\.Empty)\b")
@@ -40,7 +42,7 @@ def roots(lines: pl.DataFrame) -> pl.DataFrame:
     ranked = lines.with_columns(
         rank=pl.when(python & after_frames & text.str.contains(_PYTHON_EXCEPTION) & ~handled)
         .then(0)
-        .when(text.str.contains(_CAUSE))
+        .when(text.str.contains(_CAUSE) & ~text.str.contains(_IMAGE_LAYER))
         .then(-place - 1)
         .when(text.str.contains(UNCAUGHT) | (text.str.contains(EXCEPTION) & framed & ~python))
         .then(1)

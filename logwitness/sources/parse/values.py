@@ -9,10 +9,11 @@ SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "m": 60
 
 # Single digits are syslog severities; tens are pino's and bunyan's levels.
 _SPELLINGS = {
-    "debug": "debug debug1 debug2 debug3 debug4 debug5 dbg debu trace trace1 verbose fine finer finest d v 7 10 20",
+    "debug": "debug debug1 debug2 debug3 debug4 debug5 dbg debu trace "
+    "trc vrb trace1 verbose fine finer finest d v 7 10 20",
     "info": "info inf information informational notice note log audit system normal config default i 5 6 30",
     "warning": "warning warn wrn w 4 40",
-    "error": "error err erro severe failure e 3 50",
+    "error": "error err erro eror severe failure e 3 50",
     "critical": "critical crit fatal fata ftl panic dpanic alert emerg emergency f 0 1 2 60",
 }
 _LEVEL_OF = {word: level for level, words in _SPELLINGS.items() for word in words.split()}

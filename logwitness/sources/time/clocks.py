@@ -21,6 +21,9 @@ class Clock:
     """A zone with summer time, such as Europe/Berlin, in place of `offset`."""
     boot: datetime | None = None
     """When uptime was zero, in UTC, if known."""
+    keeps_time: bool = True
+    """The file's writer stamps its lines, so one without a stamp is from the time of the one before. Where stamps are
+    strays, as in the output of a build, they say nothing about other lines."""
 
 
 def utc(records: pl.DataFrame, clocks: Sequence[Clock]) -> pl.Series:
@@ -44,6 +47,15 @@ def utc(records: pl.DataFrame, clocks: Sequence[Clock]) -> pl.Series:
         since_boot = (pl.col("uptime") * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Duration("us"))
         time = time.fill_null(each([clock.boot for clock in clocks], TIME) + since_boot)
     return records.select(time=time).to_series()
+
+
+def carried_on(time: pl.Series, block: pl.Series, clocks: Sequence[Clock]) -> pl.Series:
+    """A line without a stamp, such as a crash on stderr, was written after the last one of its block that has one."""
+    rows = pl.DataFrame({"time": time, "block": block})
+    keeps_time = pl.Series([clock.keeps_time for clock in clocks]).gather(block)
+    timed_block = pl.when(pl.col("time").is_not_null()).then("block").forward_fill()
+    carries = (timed_block == pl.col("block")) & pl.lit(keeps_time)
+    return rows.select(pl.when(carries).then(pl.col("time").forward_fill()).otherwise("time")).to_series()
 
 
 def _with_year(stamp: pl.Expr, latest: pl.Expr) -> pl.Expr:

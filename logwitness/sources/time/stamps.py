@@ -19,14 +19,18 @@ _ZONE_MINUTES = {
     **{"JST": 540, "KST": 540, "AEST": 600, "AEDT": 660, "NZST": 720, "NZDT": 780, "BRT": -180},
     **{"EST": -300, "EDT": -240, "CDT": -300, "MST": -420, "MDT": -360, "PST": -480, "PDT": -420},
 }
-_ZONE_AT_END = r"^(.*?:[0-9][0-9](?:[.,][0-9]+)?(?: ?[AaPp][Mm])?) ?(Z|z|[+-][0-9:]{2,5}|[A-Z]{3,4})?(?: [A-Z]{3,4})?$"
+_ZONE_AT_END = (
+    r"^(.*?(?::|T[0-9]{4})[0-9][0-9](?:[.,][0-9]+)?(?: ?[AaPp][Mm])?(?: [0-9]{4})?)"
+    r" ?(Z|z|[+-][0-9:]{2,5}|[A-Z]{3,4})?(?: [A-Z]{3,4})?$"
+)
 
 _UTC = pl.lit(0, pl.Int16)
 _ISO = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
 # Other spellings are first brought to one: fields apart by single spaces, no weekday, and seconds always there.
 _RESPELLINGS = (
     (r"^(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? ", ""),
-    (r"^([0-9]{4})([0-9]{2})([0-9]{2})[T _-]", "$1 $2 $3 "),
+    (r"^([0-9]{8})[T _-]([0-9]{2})([0-9]{2})([0-9]{2})", "$1 $2:$3:$4"),
+    (r"^([0-9]{4})([0-9]{2})([0-9]{2})[T _:-]", "$1 $2 $3 "),
     (r"([ T_-][0-9]+:[0-9]+:[0-9]+)[:.,]([0-9]+)", "$1~$2"),
     (r"([0-9]{2}\.[0-9]{2}\.[0-9]{2})\.([0-9]{3,})$", "$1~$2"),
     (r"([ T][0-9]+:[0-9]+)((?: ?[AaPp][Mm])?)$", "$1:00$2"),
@@ -89,6 +93,8 @@ def _split_zone(text: pl.Series) -> tuple[pl.Series, pl.Series]:
         return text.str.strip_suffix("Z"), text.str.tail(1)
     if text.str.contains(":[0-9][0-9]?:[0-9][0-9]?(?:[.,][0-9]+)?$").all():
         return text, text.clear(len(text))
+    # `date` prints the zone before the year.
+    text = text.str.replace(r" ([A-Z]{3,4}) ([0-9]{4})$", " $2 $1")
     parts = text.str.extract_groups(_ZONE_AT_END).struct.unnest()
     return parts.to_series(0).fill_null(text), parts.to_series(1)
 
@@ -101,10 +107,12 @@ def _respelled(text: pl.Series, day_first: bool) -> pl.Series:
     frame = text.to_frame("text").select(spelled)
     either = "%d %m" if day_first else "%m %d"
     dates = {
+        r"^[0-9]{4} [A-Za-z]": "%Y %B %d {}",
         r"^[0-9]{4} ": "%Y %m %d {}",
         r"^[0-9]+ [0-9]+ [0-9]{4} ": either + " %Y {}",
         r"^(?:[0-9][0-9]? ){5}[0-9]": either + " %y {}",
         r"^(?:[0-9][0-9]? ){4}[0-9]": either + " {}",
+        r"^[0-9]+ [A-Za-z]+ [0-9]{2} ": "%d %B %y {}",
         r"^[0-9]+ [A-Za-z]": "%d %B %Y {}",
         r"^[A-Za-z]+ [0-9]+ [0-9]{4} ": "%B %d %Y {}",
         r"^[A-Za-z].* [0-9]{4}$": "%B %d {} %Y",
