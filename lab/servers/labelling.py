@@ -20,7 +20,9 @@ def label(take: Take, recording: Recording, others: Iterable[Recording], healthy
     chance = random.Random(take.name)
     question = ask(take, recording.times["fault"], chance)
     earlier = [other for other in others if other.times["end"] < recording.times["up"]]
-    baseline = chance.choice(earlier) if earlier and chance.random() < 0.5 and not stumbled(take, recording) else recording
+    baseline = (
+        chance.choice(earlier) if earlier and chance.random() < 0.5 and not stumbled(take, recording) else recording
+    )
     unfit = baseline.lengths["up"] if stumbled(take, baseline) else {}
     skipped = recording.lengths["calm"] if baseline is recording else {}
     logs = [log for log in (*take.stack.logs, CLIENT_LOG) if take.keeps(log) and log in recording.logs]

@@ -15,7 +15,7 @@ class Rig:
         self.run(stack.setup)
         for service in stack.services:
             processes.start(service)
-            if not self._came_up(service, 150):
+            if not self._came_up(service, 400):
                 raise LabError(f"{service.name} did not start")
             self.run(service.then)
         if not processes.wait_until(self.requests_succeed, 45):

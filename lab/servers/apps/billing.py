@@ -20,7 +20,9 @@ settings.configure(
     DATABASES={"default": {"ENGINE": "django.db.backends.postgresql", **DATABASE}},
 )
 logging.basicConfig(
-    filename="/var/log/billing/django.log", level="INFO", format="%(levelname)s %(asctime)s %(name)s %(process)d %(message)s"
+    filename="/var/log/billing/django.log",
+    level="INFO",
+    format="%(levelname)s %(asctime)s %(name)s %(process)d %(message)s",
 )
 log = logging.getLogger("billing.views")
 

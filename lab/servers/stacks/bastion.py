@@ -41,20 +41,106 @@ def guess(user: str, password: str, source: str) -> str:
     return f"sshpass -p {password} {SSH} -b {source} -o PubkeyAuthentication=no {user}@127.0.0.1 id"
 
 
-GUESSING = "; ".join(f"{guess(user, 'letmein', '127.0.0.66')} & sleep 1" for user in ("root", "admin", "oracle", "ubuntu"))
+GUESSING = "; ".join(
+    f"{guess(user, 'letmein', '127.0.0.66')} & sleep 1" for user in ("root", "admin", "oracle", "ubuntu")
+)
 FAULTS = (
-    Fault("brute-force", "sshd", "intrusion", [background(f"for i in $(seq 6); do {GUESSING}; done"), pause(6), "grep -q 127.0.0.66 /var/log/auth.log"], {"auth": r"(Failed password|Invalid user|authentication failure).*127\.0\.0\.66"}, symptom={"auth": r"127\.0\.0\.66|user unknown"}, complaints=SUSPICIOUS, felt=False),
-    Fault("password-guessed", "sshd", "intrusion", [f"for i in 1 2 3; do for j in 1 2 3 4; do {guess('support', 'pw$i$j', '127.0.0.91')} & done; wait; done", guess("support", "tulip", "127.0.0.91"), "useradd -o -u 0 sysadm"], {"auth": r"(Failed|Accepted) password.*127\.0\.0\.91|authentication failure.*127\.0\.0\.91"}, symptom={"auth": r"127\.0\.0\.91|sysadm|user support"}, complaints=SUSPICIOUS, felt=False),
-    Fault("slots-held", "sshd", "overload", [burst(raw(22, b"", hold=35), 2, 12, gap=0, wait=False)], {"auth": "(beginning|past) MaxStartups"}),
-    Fault("home-writable", "sshd", "config", ["chmod 777 /home/partner"], {"auth": "bad ownership or modes"}, recover=["chmod 755 /home/partner"], withhold=["auth"]),
-    Fault("account-expired", "sshd", "config", ["chage -E 1 partner"], {"": "account (partner )?has expired"}, {"auth": "changed password expiry"}, recover=["chage -E -1 partner"]),
-    Fault("allow-list", "sshd", "config", [edit(SSHD, "UsePAM", "AllowUsers support\nUsePAM"), RELOAD], {"auth": "User partner .*not listed in AllowUsers"}, RELOADED, recover=[revert(SSHD), RELOAD]),
-    Fault("sshd-stopped", "sshd", "dependency", [stop("sshd")], {"auth": "Received signal 15"}, recover=[restart("sshd")]),
+    Fault(
+        "brute-force",
+        "sshd",
+        "intrusion",
+        [background(f"for i in $(seq 6); do {GUESSING}; done"), pause(6), "grep -q 127.0.0.66 /var/log/auth.log"],
+        {"auth": r"(Failed password|Invalid user|authentication failure).*127\.0\.0\.66"},
+        symptom={"auth": r"127\.0\.0\.66|user unknown"},
+        complaints=SUSPICIOUS,
+        felt=False,
+    ),
+    Fault(
+        "password-guessed",
+        "sshd",
+        "intrusion",
+        [
+            f"for i in 1 2 3; do for j in 1 2 3 4; do {guess('support', 'pw$i$j', '127.0.0.91')} & done; wait; done",
+            guess("support", "tulip", "127.0.0.91"),
+            "useradd -o -u 0 sysadm",
+        ],
+        {"auth": r"(Failed|Accepted) password.*127\.0\.0\.91|authentication failure.*127\.0\.0\.91"},
+        symptom={"auth": r"127\.0\.0\.91|sysadm|user support"},
+        complaints=SUSPICIOUS,
+        felt=False,
+    ),
+    Fault(
+        "slots-held",
+        "sshd",
+        "overload",
+        [burst(raw(22, b"", hold=35), 2, 12, gap=0, wait=False)],
+        {"auth": "(beginning|past) MaxStartups"},
+    ),
+    Fault(
+        "home-writable",
+        "sshd",
+        "config",
+        ["chmod 777 /home/partner"],
+        {"auth": "bad ownership or modes"},
+        recover=["chmod 755 /home/partner"],
+        withhold=["auth"],
+    ),
+    Fault(
+        "account-expired",
+        "sshd",
+        "config",
+        ["chage -E 1 partner"],
+        {"": "account (partner )?has expired"},
+        {"auth": "changed password expiry"},
+        recover=["chage -E -1 partner"],
+    ),
+    Fault(
+        "allow-list",
+        "sshd",
+        "config",
+        [edit(SSHD, "UsePAM", "AllowUsers support\nUsePAM"), RELOAD],
+        {"auth": "User partner .*not listed in AllowUsers"},
+        RELOADED,
+        recover=[revert(SSHD), RELOAD],
+    ),
+    Fault(
+        "sshd-stopped", "sshd", "dependency", [stop("sshd")], {"auth": "Received signal 15"}, recover=[restart("sshd")]
+    ),
     Fault("sshd-killed", "sshd", "crash", [kill("sshd")], recover=[restart("sshd")]),
-    Fault("sshd-port-taken", "sshd", "config", [stop("sshd"), take_port(22), pause(1), restart("sshd")], {"auth": "Address already in use|Cannot bind any"}),
-    Fault("feed-disk-full", "cron", "exhaustion", [fill(FEED), pause(10)], {"syslog": "No space left"}, recover=[drain(FEED)], withhold=["syslog"], complaints=STALE),
-    Fault("crontab-broken", "cron", "config", [edit(CRONTAB, "* * * * * partner", "* * * * partner"), pause(65)], {"syslog": "Error: bad|Syntax error"}, {"syslog": "RELOAD"}, complaints=STALE),
-    Fault("job-not-executable", "cron", "config", ["chmod -x /srv/bin/export-feed", pause(65)], {"syslog": "export-feed: Permission denied"}, complaints=STALE),
+    Fault(
+        "sshd-port-taken",
+        "sshd",
+        "config",
+        [stop("sshd"), take_port(22), pause(1), restart("sshd")],
+        {"auth": "Address already in use|Cannot bind any"},
+    ),
+    Fault(
+        "feed-disk-full",
+        "cron",
+        "exhaustion",
+        [fill(FEED), pause(10)],
+        {"syslog": "No space left"},
+        recover=[drain(FEED)],
+        withhold=["syslog"],
+        complaints=STALE,
+    ),
+    Fault(
+        "crontab-broken",
+        "cron",
+        "config",
+        [edit(CRONTAB, "* * * * * partner", "* * * * partner"), pause(65)],
+        {"syslog": "Error: bad|Syntax error"},
+        {"syslog": "RELOAD"},
+        complaints=STALE,
+    ),
+    Fault(
+        "job-not-executable",
+        "cron",
+        "config",
+        ["chmod -x /srv/bin/export-feed", pause(65)],
+        {"syslog": "export-feed: Permission denied"},
+        complaints=STALE,
+    ),
 )
 
 STACK = Stack(
@@ -77,21 +163,38 @@ STACK = Stack(
     ],
     services=[
         Service("rsyslog", "rsyslogd -n", then=["until [ -S /dev/log ]; do sleep 0.2; done"]),
-        Service("cron", "cron -f", then=[background("setpriv --reuid partner /srv/bin/export-feed 2>&1 | logger -t export-feed")]),
+        Service(
+            "cron",
+            "cron -f",
+            then=[background("setpriv --reuid partner /srv/bin/export-feed 2>&1 | logger -t export-feed")],
+        ),
         Service("sshd", "/usr/sbin/sshd -D", 22),
     ],
     logs={"auth.log": "sshd", "syslog": "cron"},
     requests=[command("fetch prices.csv over ssh", FETCH)],
     requests_per_second=0.3,
     nuisances=[raw(22, b"")],
-    noise={"": r"kex_exchange_identification: (Connection closed|read)|(closed|reset) by 127.0.0.1 port|STAT FAILED|nas-check:|pam_env"},
+    noise={
+        "": r"kex_exchange_identification: (Connection closed|read)|(closed|reset) by 127.0.0.1 port|STAT FAILED|nas-check:|pam_env"
+    },
     symptom={"auth": r"partner.*preauth|fatal|drop connection|Timeout before", "syslog": "Authentication failure"},
     recovery={"auth": "Server listening|exited MaxStartups"},
     faults=FAULTS,
     decoys=[
-        Aside("retired-account", [f"for i in 1 2 3; do {LOGIN} jenkins@127.0.0.1 true; done; true"], {"auth": "jenkins"}),
-        Aside("http-to-ssh", [burst(raw(22, b"GET / HTTP/1.1\r\n\r\n"), 5)], {"auth": "invalid protocol identifier|banner exchange.*invalid format"}),
-        Aside("backup-fails", ["tar -cf /mnt/tape/weekly.tar /home 2>&1 | logger -p user.err -t weekly-backup"], {"syslog": "weekly-backup"}, failure=True),
+        Aside(
+            "retired-account", [f"for i in 1 2 3; do {LOGIN} jenkins@127.0.0.1 true; done; true"], {"auth": "jenkins"}
+        ),
+        Aside(
+            "http-to-ssh",
+            [burst(raw(22, b"GET / HTTP/1.1\r\n\r\n"), 5)],
+            {"auth": "invalid protocol identifier|banner exchange.*invalid format"},
+        ),
+        Aside(
+            "backup-fails",
+            ["tar -cf /mnt/tape/weekly.tar /home 2>&1 | logger -p user.err -t weekly-backup"],
+            {"syslog": "weekly-backup"},
+            failure=True,
+        ),
     ],
     changes=[
         Aside("reopen-logs", [send("rsyslog", "HUP")], {"syslog": "HUPed"}),

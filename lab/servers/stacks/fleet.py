@@ -37,7 +37,9 @@ def hang(service: str, step: str, withhold: bool = False) -> Fault:
 
 
 def chore(service: str, name: str, shown_by: str, times: int = 1, failure: bool = False) -> Aside:
-    return Aside(name, [f"redis-cli rpush chores:{service} {f'{name} ' * times}", pause(2)], {service: shown_by}, failure)
+    return Aside(
+        name, [f"redis-cli rpush chores:{service} {f'{name} ' * times}", pause(2)], {service: shown_by}, failure
+    )
 
 
 FAULTS = (
@@ -52,11 +54,21 @@ FAULTS = (
     bug("negative-disk", "api", "= FLAVORS[name]", "= *FLAVORS[name][:2], -1", "disk_gb=-1"),
     bug("ram-in-bytes", "api", "= FLAVORS[name]", "= 2, FLAVORS[name][1] << 20, 40", r"ram_mb=\d{9}"),
     bug("no-image", "api", "IMAGES[random.choice(list(IMAGES))]", "IMAGES.get(job['id'])", "Resolved image to None"),
-    bug("no-host", "scheduler", "random.choice(job.pop(\"hosts\"))", 'job.pop("hosts").sort()', "Selected host None", True),
+    bug(
+        "no-host", "scheduler", 'random.choice(job.pop("hosts"))', 'job.pop("hosts").sort()', "Selected host None", True
+    ),
     bug("empty-pool", "scheduler", '["ssd-a", "ssd-b"]', '[""]', "storage pool ''"),
-    bug("filter-inverted", "scheduler", 'free >= job["ram_mb"]', 'free < job["vcpus"]', "returned 0 host|No valid host"),
+    bug(
+        "filter-inverted", "scheduler", 'free >= job["ram_mb"]', 'free < job["vcpus"]', "returned 0 host|No valid host"
+    ),
     bug("bad-target", "volume", "{random.randrange(1, 60)}", "{job.get('lun')}", "target=.*/None", True),
-    bug("bad-address", "compute", "random.randrange(2, 250)", "random.randrange(2, 250) << 8", r"address 10\.20\.\d\.\d{3}|not appear to be"),
+    bug(
+        "bad-address",
+        "compute",
+        "random.randrange(2, 250)",
+        "random.randrange(2, 250) << 8",
+        r"address 10\.20\.\d\.\d{3}|not appear to be",
+    ),
     skip("api", "reserve_quota", "quota reservation None", True),
     skip("volume", "copy_image", "bootable=False", True),
     skip("volume", "export_volume", "target=None"),
@@ -95,8 +107,16 @@ STACK = Stack(
         chore("volume", "audit_snapshots", "Error during periodic", 2, failure=True),
         chore("compute", "prune_console_logs", "Error during periodic", 4),
     ],
-    changes=[chore("api", "reload_policy", "Policy file"), chore("compute", "reload_drivers", "Configuration reloaded")],
-    aliases={"api": "api 8774", "scheduler": "scheduler placement", "volume": "volume storage", "compute": "compute hypervisor"},
+    changes=[
+        chore("api", "reload_policy", "Policy file"),
+        chore("compute", "reload_drivers", "Configuration reloaded"),
+    ],
+    aliases={
+        "api": "api 8774",
+        "scheduler": "scheduler placement",
+        "volume": "volume storage",
+        "compute": "compute hypervisor",
+    },
     subjects=("instance builds", "the control plane", "provisioning"),
     complaints=("creating instances fails", "nobody can launch a vm", "new servers don't come up"),
 )

@@ -5,13 +5,35 @@ import shlex
 from lab.servers.clients import http, raw, scanner
 from lab.servers.model import Aside, Fault, Request, Service, Stack, app
 from lab.servers.steps import (
-    announce, background, burst, cached, drain, edit, fill, freeze, kill, pause, restart, revert, send, stop, take_port, thaw,
+    announce,
+    background,
+    burst,
+    cached,
+    drain,
+    edit,
+    fill,
+    freeze,
+    kill,
+    pause,
+    restart,
+    revert,
+    send,
+    stop,
+    take_port,
+    thaw,
 )
 
-APP, HTTPD, POOL, VCL = "/srv/forum/index.php", "/etc/apache2/httpd.conf", "/etc/php/fpm.conf", "/etc/varnish/default.vcl"
+APP, HTTPD, POOL, VCL = (
+    "/srv/forum/index.php",
+    "/etc/apache2/httpd.conf",
+    "/etc/php/fpm.conf",
+    "/etc/varnish/default.vcl",
+)
 DATA = "/var/lib/mysql"
 MODULES = ("mpm_event", "authz_core", "proxy", "proxy_fcgi", "remoteip")
-HTTPD_CONFIG = "".join(f"LoadModule {name}_module /usr/lib/apache2/modules/mod_{name}.so\n" for name in MODULES) + r"""
+HTTPD_CONFIG = (
+    "".join(f"LoadModule {name}_module /usr/lib/apache2/modules/mod_{name}.so\n" for name in MODULES)
+    + r"""
 ServerName forum.example.org
 Listen 127.0.0.1:8080
 PidFile /run/httpd.pid
@@ -32,6 +54,7 @@ ProxyTimeout 6
     Require all denied
 </LocationMatch>
 """
+)
 POOL_CONFIG = """[global]
 error_log = /var/log/php8.2-fpm.log
 [www]
@@ -78,26 +101,156 @@ RELEASED = {"deploy": "synced"}
 POSTING = ("nobody can post", "replies get lost with an error")
 SLOW = ("the forum is super slow", "threads spin and then error")
 FAULTS = (
-    Fault("mariadb-stopped", "mariadb", "dependency", [stop("mariadb")], {"mysql": "Normal shutdown|Shutdown complete|Starting shutdown"}, recover=[restart("mariadb")], withhold=["mysql"]),
+    Fault(
+        "mariadb-stopped",
+        "mariadb",
+        "dependency",
+        [stop("mariadb")],
+        {"mysql": "Normal shutdown|Shutdown complete|Starting shutdown"},
+        recover=[restart("mariadb")],
+        withhold=["mysql"],
+    ),
     Fault("mariadb-killed", "mariadb", "crash", [kill("mariadb")], recover=[restart("mariadb")]),
     Fault("mariadb-aborts", "mariadb", "crash", [send("mariadb", "ABRT")], {"mysql": "got signal 6"}),
-    Fault("mariadb-disk-full", "mariadb", "exhaustion", [fill(DATA)], {"": "No space left|is full|error 28|disk is full|Error number 28"}, recover=[drain(DATA)], complaints=POSTING),
-    Fault("mariadb-connections", "mariadb", "exhaustion", [background(f"for i in $(seq 16); do {sql('DO SLEEP(70)', AS_APP)} & done")], {"": "Too many connections"}),
-    Fault("mariadb-read-only", "mariadb", "config", [sql("SET GLOBAL read_only = 1")], {"php_errors": "--read-only"}, recover=[sql("SET GLOBAL read_only = 0")], complaints=POSTING),
-    Fault("password-changed", "mariadb", "config", [sql("ALTER USER forum IDENTIFIED BY 'orchid'")], {"": "Access denied for user 'forum'"}, recover=[sql("ALTER USER forum IDENTIFIED BY 'tulip'")]),
-    Fault("table-renamed", "mariadb", "config", [sql("RENAME TABLE forum.posts TO forum.posts_old")], {"php_errors": "doesn't exist"}, complaints=POSTING),
+    Fault(
+        "mariadb-disk-full",
+        "mariadb",
+        "exhaustion",
+        [fill(DATA)],
+        {"": "No space left|is full|error 28|disk is full|Error number 28"},
+        recover=[drain(DATA)],
+        complaints=POSTING,
+    ),
+    Fault(
+        "mariadb-connections",
+        "mariadb",
+        "exhaustion",
+        [background(f"for i in $(seq 16); do {sql('DO SLEEP(70)', AS_APP)} & done")],
+        {"": "Too many connections"},
+    ),
+    Fault(
+        "mariadb-read-only",
+        "mariadb",
+        "config",
+        [sql("SET GLOBAL read_only = 1")],
+        {"php_errors": "--read-only"},
+        recover=[sql("SET GLOBAL read_only = 0")],
+        complaints=POSTING,
+    ),
+    Fault(
+        "password-changed",
+        "mariadb",
+        "config",
+        [sql("ALTER USER forum IDENTIFIED BY 'orchid'")],
+        {"": "Access denied for user 'forum'"},
+        recover=[sql("ALTER USER forum IDENTIFIED BY 'tulip'")],
+    ),
+    Fault(
+        "table-renamed",
+        "mariadb",
+        "config",
+        [sql("RENAME TABLE forum.posts TO forum.posts_old")],
+        {"php_errors": "doesn't exist"},
+        complaints=POSTING,
+    ),
     Fault("memcached-killed", "memcached", "crash", [kill("memcached")], recover=[restart("memcached")]),
-    Fault("memcached-frozen", "memcached", "dependency", [freeze("memcached")], recover=[thaw("memcached")], complaints=SLOW),
-    Fault("fpm-stopped", "php-fpm", "dependency", [stop("php-fpm")], {"fpm": "Terminating|exiting, bye"}, recover=[restart("php-fpm")], withhold=["fpm"]),
-    Fault("fpm-children-segfault", "php-fpm", "crash", [edit(APP, "count_visit();", "posix_kill(getmypid(), 11);"), RELEASE], {"fpm": "SIGSEGV"}, RELEASED, recover=[revert(APP)]),
-    Fault("fpm-bad-config", "php-fpm", "config", [edit(POOL, "max_children = 5", "max_children = 0"), send("php-fpm", "USR2")], {"fpm": "must be a positive|failed to post process"}, {"fpm": "[Rr]eloading"}, recover=[revert(POOL), restart("php-fpm")]),
-    Fault("search-flood", "php-fpm", "overload", [burst(page("search", "203.0.113.18", "MegaCrawler/3.0"), 5, 50, wait=False)], {"fpm": "max_children setting", "": "MegaCrawler"}, complaints=SLOW),
-    Fault("deploy-parse-error", "php-fpm", "config", [edit(APP, "count_visit();", "count_visit()"), RELEASE], {"php_errors": "Parse error"}, RELEASED, recover=[revert(APP)], withhold=["php_errors", "deploy"]),
-    Fault("deploy-eats-memory", "php-fpm", "exhaustion", [edit(APP, "count_visit();", "$all = range(0, 9000000);"), RELEASE], {"php_errors": "Allowed memory size"}, RELEASED, recover=[revert(APP)]),
-    Fault("docroot-unreadable", "apache", "config", ["chmod 700 /srv/forum"], {"apache2/error": "search permissions are missing"}, symptom={"": r'index\.php.*" 403 '}, recover=["chmod 755 /srv/forum"]),
-    Fault("apache-denies-all", "apache", "config", [edit(HTTPD, "all granted", "all denied"), GRACEFUL], {"apache2/error": r"client denied.*index\.php"}, GRACED, {"": r'index\.php.*" 403 '}, [revert(HTTPD), GRACEFUL]),
-    Fault("apache-port-taken", "apache", "config", [stop("apache"), take_port(8080), pause(1), restart("apache")], {"apache2/error": "Address already in use|no listening sockets"}),
-    Fault("apache-stopped", "apache", "dependency", [stop("apache")], {"apache2/error": "caught SIGTERM"}, recover=[restart("apache")], withhold=["apache2"]),
+    Fault(
+        "memcached-frozen",
+        "memcached",
+        "dependency",
+        [freeze("memcached")],
+        recover=[thaw("memcached")],
+        complaints=SLOW,
+    ),
+    Fault(
+        "fpm-stopped",
+        "php-fpm",
+        "dependency",
+        [stop("php-fpm")],
+        {"fpm": "Terminating|exiting, bye"},
+        recover=[restart("php-fpm")],
+        withhold=["fpm"],
+    ),
+    Fault(
+        "fpm-children-segfault",
+        "php-fpm",
+        "crash",
+        [edit(APP, "count_visit();", "posix_kill(getmypid(), 11);"), RELEASE],
+        {"fpm": "SIGSEGV"},
+        RELEASED,
+        recover=[revert(APP)],
+    ),
+    Fault(
+        "fpm-bad-config",
+        "php-fpm",
+        "config",
+        [edit(POOL, "max_children = 5", "max_children = 0"), send("php-fpm", "USR2")],
+        {"fpm": "must be a positive|failed to post process"},
+        {"fpm": "[Rr]eloading"},
+        recover=[revert(POOL), restart("php-fpm")],
+    ),
+    Fault(
+        "search-flood",
+        "php-fpm",
+        "overload",
+        [burst(page("search", "203.0.113.18", "MegaCrawler/3.0"), 5, 50, wait=False)],
+        {"fpm": "max_children setting", "": "MegaCrawler"},
+        complaints=SLOW,
+    ),
+    Fault(
+        "deploy-parse-error",
+        "php-fpm",
+        "config",
+        [edit(APP, "count_visit();", "count_visit()"), RELEASE],
+        {"php_errors": "Parse error"},
+        RELEASED,
+        recover=[revert(APP)],
+        withhold=["php_errors", "deploy"],
+    ),
+    Fault(
+        "deploy-eats-memory",
+        "php-fpm",
+        "exhaustion",
+        [edit(APP, "count_visit();", "$all = range(0, 9000000);"), RELEASE],
+        {"php_errors": "Allowed memory size"},
+        RELEASED,
+        recover=[revert(APP)],
+    ),
+    Fault(
+        "docroot-unreadable",
+        "apache",
+        "config",
+        ["chmod 700 /srv/forum"],
+        {"apache2/error": "search permissions are missing"},
+        symptom={"": r'index\.php.*" 403 '},
+        recover=["chmod 755 /srv/forum"],
+    ),
+    Fault(
+        "apache-denies-all",
+        "apache",
+        "config",
+        [edit(HTTPD, "all granted", "all denied"), GRACEFUL],
+        {"apache2/error": r"client denied.*index\.php"},
+        GRACED,
+        {"": r'index\.php.*" 403 '},
+        [revert(HTTPD), GRACEFUL],
+    ),
+    Fault(
+        "apache-port-taken",
+        "apache",
+        "config",
+        [stop("apache"), take_port(8080), pause(1), restart("apache")],
+        {"apache2/error": "Address already in use|no listening sockets"},
+    ),
+    Fault(
+        "apache-stopped",
+        "apache",
+        "dependency",
+        [stop("apache")],
+        {"apache2/error": "caught SIGTERM"},
+        recover=[restart("apache")],
+        withhold=["apache2"],
+    ),
 )
 
 STACK = Stack(
@@ -146,8 +299,16 @@ STACK = Stack(
     decoys=[
         Aside("scanner", [burst(scanner(80), 20)], {"": r"zgrab|\.env|\.git|backup\.sql"}),
         Aside("sitemap-fails", [burst(page("sitemap"), 3)], {"": "build_sitemap|do=sitemap"}, failure=True),
-        Aside("old-backup-login", [f"for i in $(seq 8); do {sql('DO 1', '-h 127.0.0.1 -u backup -px')}; done; true"], {"mysql": "'backup'"}),
-        Aside("path-traversal", [burst(raw(8080, b"GET /../../etc/passwd HTTP/1.0\r\n\r\n"), 6)], {"apache2": "etc/passwd"}),
+        Aside(
+            "old-backup-login",
+            [f"for i in $(seq 8); do {sql('DO 1', '-h 127.0.0.1 -u backup -px')}; done; true"],
+            {"mysql": "'backup'"},
+        ),
+        Aside(
+            "path-traversal",
+            [burst(raw(8080, b"GET /../../etc/passwd HTTP/1.0\r\n\r\n"), 6)],
+            {"apache2": "etc/passwd"},
+        ),
     ],
     changes=[
         Aside("graceful", [GRACEFUL], {"apache2/error": "SIGUSR1|resuming normal|Command line"}),

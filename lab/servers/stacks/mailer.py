@@ -30,16 +30,80 @@ def broker(command: str) -> Step:
 
 DEPLOYED = {"deploy": "worker"}
 FAULTS = (
-    Fault("broker-memory-alarm", "rabbitmq", "exhaustion", [broker("set_vm_memory_high_watermark absolute 20MB")], {"rabbit": "high_watermark set|memory resource limit alarm|Publishers will be blocked"}, {"rabbit": "Memory high watermark set to 19"}, recover=[broker("set_vm_memory_high_watermark 0.4")]),
-    Fault("broker-disk-alarm", "rabbitmq", "exhaustion", [fill("/var/lib/rabbitmq")], {"rabbit": "disk space is insufficient|disk resource limit alarm|Publishers will be blocked|enospc"}, recover=[drain("/var/lib/rabbitmq")], withhold=["rabbit"]),
+    Fault(
+        "broker-memory-alarm",
+        "rabbitmq",
+        "exhaustion",
+        [broker("set_vm_memory_high_watermark absolute 20MB")],
+        {"rabbit": "high_watermark set|memory resource limit alarm|Publishers will be blocked"},
+        {"rabbit": "Memory high watermark set to 19"},
+        recover=[broker("set_vm_memory_high_watermark 0.4")],
+    ),
+    Fault(
+        "broker-disk-alarm",
+        "rabbitmq",
+        "exhaustion",
+        [fill("/var/lib/rabbitmq")],
+        {"rabbit": "disk space is insufficient|disk resource limit alarm|Publishers will be blocked|enospc"},
+        recover=[drain("/var/lib/rabbitmq")],
+        withhold=["rabbit"],
+    ),
     Fault("broker-killed", "rabbitmq", "crash", [kill("rabbitmq")]),
-    Fault("broker-stopped", "rabbitmq", "dependency", [broker("stop_app")], {"rabbit": "asked to stop|Stopping RabbitMQ|Stopping application .rabbit.|stopped TCP listener"}, recover=[broker("start_app")]),
-    Fault("broker-permission-lost", "rabbitmq", "config", [broker("set_permissions mailer '.*' '^$' '.*'")], {"": "access to exchange .* refused"}, {"rabbit": "set permissions"}),
-    Fault("worker-stopped", "celery", "dependency", [stop("celery")], {"celery": "Warm shutdown"}, recover=[restart("celery")]),
+    Fault(
+        "broker-stopped",
+        "rabbitmq",
+        "dependency",
+        [broker("stop_app")],
+        {"rabbit": "asked to stop|Stopping RabbitMQ|Stopping application .rabbit.|stopped TCP listener"},
+        recover=[broker("start_app")],
+    ),
+    Fault(
+        "broker-permission-lost",
+        "rabbitmq",
+        "config",
+        [broker("set_permissions mailer '.*' '^$' '.*'")],
+        {"": "access to exchange .* refused"},
+        {"rabbit": "set permissions"},
+    ),
+    Fault(
+        "worker-stopped",
+        "celery",
+        "dependency",
+        [stop("celery")],
+        {"celery": "Warm shutdown"},
+        recover=[restart("celery")],
+    ),
     Fault("worker-frozen", "celery", "dependency", [freeze("celery")], recover=[thaw("celery")]),
-    Fault("template-broken", "celery", "config", [edit(TEMPLATE, "{name}", "{first_name}")], {"celery": "KeyError"}, recover=[revert(TEMPLATE)], withhold=["celery"]),
-    Fault("outbox-read-only", "celery", "config", [f"mount -o remount,ro {OUTBOX}"], {"celery": "Read-only file system"}, recover=[f"mount -o remount,rw {OUTBOX}"]),
-    Fault("task-renamed", "celery", "config", [edit(APP, "@queue.task", '@queue.task(name="mail.welcome")'), announce("mailer worker updated"), restart("celery")], {"celery": "unregistered task"}, DEPLOYED, recover=[revert(APP), restart("celery")]),
+    Fault(
+        "template-broken",
+        "celery",
+        "config",
+        [edit(TEMPLATE, "{name}", "{first_name}")],
+        {"celery": "KeyError"},
+        recover=[revert(TEMPLATE)],
+        withhold=["celery"],
+    ),
+    Fault(
+        "outbox-read-only",
+        "celery",
+        "config",
+        [f"mount -o remount,ro {OUTBOX}"],
+        {"celery": "Read-only file system"},
+        recover=[f"mount -o remount,rw {OUTBOX}"],
+    ),
+    Fault(
+        "task-renamed",
+        "celery",
+        "config",
+        [
+            edit(APP, "@queue.task", '@queue.task(name="mail.welcome")'),
+            announce("mailer worker updated"),
+            restart("celery"),
+        ],
+        {"celery": "unregistered task"},
+        DEPLOYED,
+        recover=[revert(APP), restart("celery")],
+    ),
 )
 
 STACK = Stack(
@@ -61,7 +125,12 @@ STACK = Stack(
         Service("celery", WORKER, output="celery-worker.log", user="www-data"),
         Service("uvicorn", API, 8000, "signup-api.log", "www-data"),
     ],
-    logs={"signup-api.log": "uvicorn", "celery-worker.log": "celery", "rabbitmq/rabbit.log": "rabbitmq", "deploy.log": ""},
+    logs={
+        "signup-api.log": "uvicorn",
+        "celery-worker.log": "celery",
+        "rabbitmq/rabbit.log": "rabbitmq",
+        "deploy.log": "",
+    },
     requests=[http(8000, "POST /signup")],
     requests_per_second=0.6,
     nuisances=[http(8000, "GET /metrics"), raw(8000, b"PING\r\n\r\n")],
@@ -74,7 +143,11 @@ STACK = Stack(
         Aside("crm-sync-fails", [burst(http(8000, "POST /crm/sync"), 2)], {"celery": "CRM sandbox"}, failure=True),
         Aside("scanner", [burst(scanner(8000), 20)], {"api": r"203\.0\.113\.77"}),
     ],
-    changes=[Aside("new-wording", [edit(TEMPLATE, "Welcome", "Hello"), announce("mail templates synced")], {"deploy": "synced"})],
+    changes=[
+        Aside(
+            "new-wording", [edit(TEMPLATE, "Welcome", "Hello"), announce("mail templates synced")], {"deploy": "synced"}
+        )
+    ],
     aliases={"rabbitmq": "rabbit broker amqp 5672 queue", "celery": "celery worker task consumer"},
     subjects=("signups", "the mail queue"),
     complaints=("welcome mails are not going out", "signup spins and then errors", "new users can't register"),

@@ -13,6 +13,7 @@ SETUP = (
     cached(DATA, f"runuser -u postgres -- initdb -N --wal-segsize=1 --auth-local=trust --auth-host=md5 {DATA}"),
 )
 SHUTDOWN = r"received \w+ shutdown request"
+RELOADED = "SIGHUP|parameter .* changed|contains errors"
 SYMPTOM = "ERROR|FATAL|PANIC|WARNING|shutting down|is shut down|aborting any|still waiting|terminating"
 
 
@@ -51,4 +52,4 @@ DECOYS = (
         {"postgresql": "kpi"},
     ),
 )
-TUNING = Aside("tune-postgresql", setting("work_mem", "8MB"), {"postgresql": "SIGHUP|work_mem|cannot be changed|contains errors"})
+TUNING = Aside("tune-postgresql", setting("work_mem", "8MB"), {"postgresql": RELOADED})
