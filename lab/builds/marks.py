@@ -38,6 +38,12 @@ def mark(run: Run, healthy: Run, patterns: Iterable[str]) -> None:
         if step.failed:
             for line in _matched(step, patterns):
                 line.mark = "cause"
+    # A step that succeeds may print the same complaint.
+    lines = [line for step in run.steps for line in step.lines]
+    causes = {plain(line.text) for line in lines if line.mark == "cause"}
+    for line in lines:
+        if line.mark == "decoy" and plain(line.text) in causes and _ALARMING.search(plain(line.text)):
+            line.mark = "cause"
 
 
 def _matched(step: Step, patterns: Iterable[str]) -> Iterator[Line]:

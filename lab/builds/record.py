@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import platform
 import random
 import re
 import subprocess
@@ -22,7 +23,8 @@ _NEUTRAL = {
     re.escape(str(tools.RIGS)): "/opt/toolcache",
     r"/root\b": "/home/admin",
     r"(?:registry\.npmjs\.org|repo\.maven\.apache\.org|(?:index\.)?crates\.io|pypi\.org)": "registry.example.com",
-    r'(?<=version: ")\d+\.\d+\.\d+-[\w.-]+(?=", arch)': "6.1.0",
+    re.escape(platform.release()): "6.1.0",
+    r"(?<=credential\.https://)[\w.-]+(?=\.helper=)": "git.example.com",
 }
 _EITHER = (
     "anything wrong with this build?",
