@@ -13,7 +13,7 @@ _ALARMING = re.compile(
 # Passing tests, warnings, and what the projects' passing tests log, which some runners show only after a failure.
 _HARMLESS = re.compile(
     r"PASS|(?<!not )\bok\b|✓|✔|Passed|=== RUN|[Ww]arning:|-Werror"
-    r"|record \d+ rejected|[Ff]ailed to (load|add|read) [a-z]+\b"
+    r"|record \d+ rejected|cannot push nil|[Ff]ailed to (load|add|read) [a-z]+\b"
 )
 
 
