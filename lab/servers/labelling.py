@@ -77,6 +77,8 @@ def _check_marks(take: Take, marks: Mapping[str, Sequence[Mark]]) -> None:
     explained = take.verdict == "diagnosed"
     if explained != bool(found & set(RIGHT_TO_BLAME)):
         raise LabError("no line shows the cause" if explained else "a log that was kept shows the cause")
+    if explained and take.fault.cause and "cause" not in found:
+        raise LabError("the trigger shows, but not the declared cause")
     if take.verdict == "insufficient_evidence" and "symptom" not in found:
         raise LabError("no line shows that anything is wrong")
 

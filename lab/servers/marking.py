@@ -9,9 +9,11 @@ from lab.servers.recording import Recording, Take
 from logwitness.corpus.incident import Mark
 
 _STAMPED = re.compile(r"^\S.{0,140}\d\d:\d\d:\d\d|^\{|^\d{10}")
+_TRACEBACK = re.compile("Traceback |  File ")
+_ANNOUNCES = re.compile("error|critical|warning|exception|traceback", re.IGNORECASE)
 _CONTINUES = re.compile(
     r"^(\s|Traceback |During handling |The above exception |Stack trace:|#\d+ )"
-    r"| (DETAIL|HINT|STATEMENT|CONTEXT):  |^\S+ \S+ \[\w+\] <[\d.]+> (  |$)"
+    r"| (DETAIL|HINT|STATEMENT|CONTEXT):  |^\S+ \S+ \[\w+\] <[\d.]+> ([ {]|$)"
 )
 
 
@@ -24,7 +26,9 @@ def records(lines: Sequence[str]) -> Iterator[range]:
     first = 0
     for index, line in enumerate(lines[1:], 1):
         in_tail = index - first > 1 and not _STAMPED.search(line)
-        if not (in_tail or _CONTINUES.search(line)):
+        # A traceback printed straight to the output has nothing to do with the ordinary line before it.
+        bare = index - first == 1 and _TRACEBACK.match(line) and not _ANNOUNCES.search(lines[first])
+        if bare or not (in_tail or _CONTINUES.search(line)):
             yield range(first, index)
             first = index
     if lines:

@@ -47,7 +47,7 @@ async def api(scope: dict, receive: Callable, send: Callable) -> None:
             await asyncio.to_thread(sync_crm.delay)
             status = 202
     except Exception as error:  # noqa: BLE001
-        log.error("Could not queue the mail: %r", error)
+        log.error("Sign-up failed: %r", error)
         status = 503
     await send({"type": "http.response.start", "status": status})
     await send({"type": "http.response.body"})

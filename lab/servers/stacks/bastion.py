@@ -175,7 +175,8 @@ STACK = Stack(
     requests_per_second=0.3,
     nuisances=[raw(22, b"")],
     noise={
-        "": r"kex_exchange_identification: (Connection closed|read)|(closed|reset) by 127.0.0.1 port|STAT FAILED|nas-check:|pam_env"
+        "": r"kex_exchange_identification: (Connection closed|read)|(closed|reset) by 127.0.0.1 port"
+        "|STAT FAILED|nas-check:|pam_env"
     },
     symptom={"auth": r"partner.*preauth|fatal|drop connection|Timeout before", "syslog": "Authentication failure"},
     recovery={"auth": "Server listening|exited MaxStartups"},

@@ -239,7 +239,7 @@ FAULTS = (
         "config",
         [f"sed -i '/^host/d' {postgres.DATA}/pg_hba.conf", sql("SELECT pg_reload_conf()"), pooler("RECONNECT")],
         {"": "no pg_hba.conf entry"},
-        {"postgresql": postgres.RELOADED},
+        {"postgresql": "SIGHUP"},
     ),
     Fault(
         "haproxy-wrong-port",
@@ -298,7 +298,8 @@ STACK = Stack(
     requests_per_second=1.3,
     nuisances=[http(80, "GET /favicon.ico"), raw(80, b"")],
     noise={
-        "": "favicon.*404|404.*favicon|Not Found: /favicon|VAT number|legacy_soap.*(DOWN|no server)|CR--|harakiri without post"
+        "": "favicon.*404|404.*favicon|Not Found: /favicon|VAT number"
+        "|legacy_soap.*(DOWN|no server)|CR--|harakiri without post"
     },
     symptom={
         "haproxy": r" (5\d\d|-1) \d+ - - |is DOWN|no server available|ALERT",

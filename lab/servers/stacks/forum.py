@@ -77,12 +77,16 @@ sub vcl_recv { return (pass); }
 SMALL = f"--datadir={DATA} --innodb-buffer-pool-size=8M --innodb-log-file-size=4M --innodb-use-native-aio=0"
 MARIADB = (
     f"mariadbd --no-defaults {SMALL} --bind-address=127.0.0.1 --socket=/run/mysqld/mysqld.sock"
-    " --max-connections=15 --skip-name-resolve --lock-wait-timeout=3 --key-buffer-size=1M --aria-pagecache-buffer-size=2M"
+    " --max-connections=15 --skip-name-resolve --lock-wait-timeout=3"
+    " --key-buffer-size=1M --aria-pagecache-buffer-size=2M"
 )
 SCHEMA = """CREATE DATABASE forum; USE forum; CREATE USER forum IDENTIFIED BY 'tulip'; GRANT ALL ON forum.* TO forum;
 CREATE TABLE threads AS SELECT seq AS id, 'hello' AS title FROM seq_1_to_200;
 CREATE TABLE posts (id serial, thread int, body text)"""
-VARNISH = f"varnishd -F -j none -n /var/lib/varnish -a 127.0.0.1:80 -T 127.0.0.1:6082 -f {VCL} -s malloc,8m -p vsl_space=2m -p thread_pool_min=10"
+VARNISH = (
+    f"varnishd -F -j none -n /var/lib/varnish -a 127.0.0.1:80 -T 127.0.0.1:6082 -f {VCL}"
+    " -s malloc,8m -p vsl_space=2m -p thread_pool_min=10"
+)
 
 
 def sql(statement: str, login: str = "") -> str:
@@ -221,7 +225,7 @@ FAULTS = (
         "apache",
         "config",
         ["chmod 700 /srv/forum"],
-        {"apache2/error": "search permissions are missing"},
+        {"apache2/error": "Permission denied"},
         symptom={"": r'index\.php.*" 403 '},
         recover=["chmod 755 /srv/forum"],
     ),
@@ -285,7 +289,7 @@ STACK = Stack(
     },
     requests=[page("thread"), page("reply")],
     nuisances=[http(80, "GET /avatars/{n}.png"), raw(3306, b"")],
-    noise={"": r"Deprecated|/avatars/.* 404 |user: 'unauthenticated'.*(closed normally|error)"},
+    noise={"": r"Deprecated|ignored in --skip|/avatars/.* 404 |user: 'unauthenticated'.*(closed normally|error)"},
     symptom={
         "varnishncsa": r'" 5\d\d ',
         "access": r'" 5\d\d ',

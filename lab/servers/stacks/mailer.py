@@ -100,7 +100,7 @@ FAULTS = (
             announce("mailer worker updated"),
             restart("celery"),
         ],
-        {"celery": "unregistered task"},
+        {"celery": "unregistered task|KeyError: .mailer.send"},
         DEPLOYED,
         recover=[revert(APP), restart("celery")],
     ),

@@ -13,7 +13,6 @@ SETUP = (
     cached(DATA, f"runuser -u postgres -- initdb -N --wal-segsize=1 --auth-local=trust --auth-host=md5 {DATA}"),
 )
 SHUTDOWN = r"received \w+ shutdown request"
-RELOADED = "SIGHUP|parameter .* changed|contains errors"
 SYMPTOM = "ERROR|FATAL|PANIC|WARNING|shutting down|is shut down|aborting any|still waiting|terminating"
 
 
@@ -52,4 +51,6 @@ DECOYS = (
         {"postgresql": "kpi"},
     ),
 )
-TUNING = Aside("tune-postgresql", setting("work_mem", "8MB"), {"postgresql": RELOADED})
+TUNING = Aside(
+    "tune-postgresql", setting("work_mem", "8MB"), {"postgresql": "SIGHUP|parameter .* changed|contains errors"}
+)

@@ -195,7 +195,7 @@ FAULTS = (
         "config",
         setting("default_transaction_read_only", "on"),
         everywhere("read-only transaction"),
-        {"postgresql": postgres.RELOADED},
+        {"postgresql": "default_transaction_read_only|SIGHUP"},
         complaints=CHECKOUT,
     ),
     Fault(
@@ -273,7 +273,8 @@ FAULTS = (
 STACK = Stack(
     name="shop",
     part="open",
-    packages="nginx-light supervisor gunicorn python3-flask python3-psycopg2 python3-redis postgresql-15 redis-server rsync",
+    packages="nginx-light supervisor gunicorn python3-flask python3-psycopg2 python3-redis"
+    " postgresql-15 redis-server rsync",
     hosts=("shop-web1", "shop-prod-2", "store01"),
     volumes={postgres.VOLUME: "64m", "/var/lib/redis": "1m"},
     files={
@@ -336,7 +337,11 @@ STACK = Stack(
             failure=True,
         ),
     ],
-    changes=[nginx.HARMLESS_RELOAD, postgres.TUNING, Aside("deploy", DEPLOY, DEPLOYED)],
+    changes=[
+        nginx.HARMLESS_RELOAD,
+        postgres.TUNING,
+        Aside("deploy", DEPLOY, {**DEPLOYED, "shop/gunicorn": "hup|Hang up|signal 15"}),
+    ],
     aliases={
         "redis": "redis 6379 session",
         "postgresql": "postgres database 5432",
