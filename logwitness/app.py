@@ -34,6 +34,8 @@ def diagnose(
     classifier: PathLike = "auto",
     threshold: float = DEFAULT_THRESHOLD,
     engine: Literal["local", "ray"] = "local",
+    baseline_offset: str | None = None,
+    metrics: str | Sequence[str] = (),
     on_step: Callable[[Step], None] | None = None,
 ) -> Report:
     """Answer a question about logs. Each argument means what the flag of the same name does.
@@ -58,6 +60,8 @@ def diagnose(
         classifier=os.fspath(classifier),
         threshold=threshold,
         engine=engine,
+        baseline_offset=baseline_offset,
+        metrics=_paths(metrics),
     )
     return answer(request, load_settings(), on_step=on_step)
 

@@ -11,6 +11,18 @@ from logwitness.errors import InputError
 
 
 @dataclass(frozen=True)
+class Server:
+    """Where a store of logs or metrics is, and how to be let in."""
+
+    url: str | None = field(default=None, repr=False)
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    token: str | None = field(default=None, repr=False)
+    tenant: str | None = None
+    ca_file: str | None = None
+
+
+@dataclass(frozen=True)
 class Settings:
     """Every setting with its default. `.env.example` explains each."""
 
@@ -33,6 +45,12 @@ class Settings:
     ray_address: str | None = None
     token: str | None = field(default=None, repr=False)
     webhook_url: str | None = field(default=None, repr=False)
+    opensearch: Server = Server()
+    elasticsearch: Server = Server()
+    loki: Server = Server()
+    prometheus: Server = Server()
+    ssh_config: Path | None = None
+    max_records: int = 5_000_000
     triage_task: str = "log_classification"
     triage_url: str | None = None
     triage_model: str | None = None
@@ -60,6 +78,7 @@ _PATHS = {
     "LOGWITNESS_DATA": "data",
     "LOGWITNESS_FEEDBACK": "feedback",
     "LOGWITNESS_LOCAL_MODEL": "local_model",
+    "LOGWITNESS_SSH_CONFIG": "ssh_config",
 }
 _NUMBERS = {
     "LOGWITNESS_LOCAL_THREADS": "local_threads",
@@ -67,8 +86,18 @@ _NUMBERS = {
     "LOGWITNESS_MAX_STEPS": "max_steps",
     "LOGWITNESS_MAX_TOKENS": "max_tokens",
     "LOGWITNESS_MAX_SECONDS": "max_seconds",
+    "LOGWITNESS_MAX_RECORDS": "max_records",
 }
-NAMES = (*_TEXTS, *_PATHS, *_NUMBERS)
+# What follows a server's name in its settings. Loki's are those of logcli.
+_LOGIN = {"USERNAME": "username", "PASSWORD": "password"}
+_SERVERS = {
+    "opensearch": {"URL": "url", **_LOGIN, "CA_CERT": "ca_file"},
+    "elasticsearch": {"URL": "url", **_LOGIN, "API_KEY": "token", "CA_CERT": "ca_file"},
+    "loki": {"ADDR": "url", **_LOGIN, "BEARER_TOKEN": "token", "ORG_ID": "tenant", "CA_CERT_PATH": "ca_file"},
+    "prometheus": {"URL": "url", **_LOGIN, "BEARER_TOKEN": "token", "ORG_ID": "tenant", "CA_CERT": "ca_file"},
+}
+_OF_SERVERS = {f"{name.upper()}_{end}": (name, key) for name, ends in _SERVERS.items() for end, key in ends.items()}
+NAMES = (*_TEXTS, *_PATHS, *_NUMBERS, *_OF_SERVERS)
 
 
 def load_settings() -> Settings:
@@ -83,13 +112,17 @@ def load_settings() -> Settings:
 
 def _parse(given: Mapping[str, str]) -> Settings:
     values: dict[str, str | Path | int] = {}
+    servers: dict[str, dict[str, str]] = {name: {} for name in _SERVERS}
     for name, value in given.items():
         if name in _TEXTS:
             values[_TEXTS[name]] = value
+        elif name in _OF_SERVERS:
+            server, key = _OF_SERVERS[name]
+            servers[server][key] = value
         elif name in _PATHS:
             values[_PATHS[name]] = Path(value).expanduser()
         elif value.isdecimal() and int(value) > 0:
             values[_NUMBERS[name]] = int(value)
         else:
             raise InputError(f"{name} must be a whole number above 0, not {value!r}")
-    return Settings(**values)  # type: ignore[arg-type]
+    return Settings(**values, **{name: Server(**keys) for name, keys in servers.items()})  # type: ignore[arg-type]

@@ -10,6 +10,7 @@ from logwitness.analysis.scan import baselines
 from logwitness.config import Settings
 from logwitness.domain.request import Request
 from logwitness.errors import InputError
+from logwitness.sources.inputs.stores.address import is_address
 
 SAMPLE_SETS = ("normal", "abnormal")
 
@@ -32,6 +33,9 @@ def resolve(request: Request, settings: Settings) -> Inputs:
     healthy, abnormal = compare
     if healthy == "-" and "-" in (abnormal, *current):
         raise InputError("standard input can be only one side of a comparison")
+    if healthy == abnormal and is_address(healthy):
+        # A query against itself can only mean at an earlier time.
+        return Inputs((abnormal, *current), None, False)
     saved = not _on_disk(healthy, settings) and baselines.exists(healthy, settings.home)
     return Inputs((_log_set(abnormal, settings), *current), healthy if saved else _log_set(healthy, settings), saved)
 

@@ -17,10 +17,16 @@ from logwitness.domain.request import DEFAULT_QUESTION, DEFAULT_THRESHOLD, Domai
 _HELP = described(
     'logwitness --query "Why is OpenStack unstable?" --compare normal abnormal',
     'logwitness --current-logs /var/log/nginx --query "When did the 502s start?"',
+    "logwitness --current-logs 'opensearch://logs-*?service=checkout' --since 30m",
     'journalctl -b | logwitness --query "Why did the last boot hang?"',
 )
 _HELP["epilog"] += "\n\n\b\nOther commands (logwitness COMMAND --help):\n"
 _HELP["epilog"] += "\n".join(f"  {name:<10} {text}" for name, text in COMMANDS.items())
+
+_LOGS = (
+    "A file, folder, archive, glob, -, journal:[UNIT], k8s:NAMESPACE, or a store: opensearch://, elasticsearch://, "
+    "loki://, cloudwatch://, docker://, compose:// or ssh://. Repeatable."
+)
 
 app = new_app()
 
@@ -40,10 +46,12 @@ def ask(
     ] = None,
     current_logs: Annotated[
         list[str] | None,
-        option(INPUT, "A file, folder, archive, glob, -, journal:[UNIT] or k8s:NAMESPACE. Repeatable.", metavar="LOGS"),
+        option(INPUT, _LOGS, metavar="LOGS"),
     ] = None,
     since: Annotated[str | None, option(INPUT, 'Such as "2026-03-10 09:20", "09:20" or "2h".', metavar="TIME")] = None,
     until: Annotated[str | None, option(INPUT, "The end of the time to look at.", metavar="TIME")] = None,
+    baseline_offset: options.BaselineOffset = None,
+    metric: options.Metrics = None,
     timezone: options.Timezone = None,
     ignore: options.Ignore = None,
     definitions: options.Definitions = None,
@@ -85,6 +93,8 @@ def ask(
         threshold=threshold,
         engine=engine,
         show_prompt=show_prompt,
+        baseline_offset=baseline_offset,
+        metrics=tuple(metric or ()),
     )
     report = answer_and_show(request, format, output, trace_file, verbose)
     if fail_on and report.verdict != "no_anomaly":

@@ -20,15 +20,16 @@ Name = Annotated[str, typer.Argument(help="The baseline's name.")]
 @app.command(**described("logwitness baseline save healthy /var/log/nova"))
 def save(
     name: Name,
-    paths: Annotated[list[str], typer.Argument(help="Files, folders, globs or archives of healthy logs.")],
+    paths: Annotated[list[str], typer.Argument(help="Files, folders, globs, archives or stores of healthy logs.")],
     force: Annotated[bool, typer.Option("--force", help="Replace a baseline of this name.")] = False,
     timezone: options.Timezone = None,
     definitions: options.Definitions = None,
     engine: Annotated[Literal["local", "ray"], typer.Option(help="Scan here, or on a Ray cluster.")] = "local",
 ) -> None:
     """Read the logs and save their profile: counts, times and one redacted example of each kind of message."""
+    from logwitness.analysis.fetching import Fetcher
     from logwitness.analysis.scan import baselines
-    from logwitness.analysis.scan.logset import ScanOptions, scan
+    from logwitness.analysis.scan.logset import ScanOptions
     from logwitness.sources.reading import ReadOptions
 
     settings = load_settings()
@@ -36,11 +37,13 @@ def save(
         raise InputError(f"a baseline is already saved as {name}: add --force to replace it")
     read = ReadOptions(timezone=timezone, definitions=tuple(definitions or ()))
     scanning = ScanOptions(read, engine=engine, ray_address=settings.ray_address, keep_records=False)
-    with progress_bars() as progress, scan(paths, scanning, progress) as logs:
+    with progress_bars() as progress, (fetcher := Fetcher(settings, progress)).scan(paths, scanning) as logs:
         records = sum(file.records for file in logs.files)
         if not records:
             raise InputError(f"{', '.join(paths)}: no log lines to save")
         path = baselines.save(name, settings.home, baselines.Saved(logs.files, logs.problems, logs.tables))
+    for note in fetcher.notes:
+        typer.echo(note, err=True)
     for problem in logs.problems:
         typer.echo(safe(f"{problem.path}: {problem.reason}"), err=True)
     files = f"{len(logs.files):,} file{'' if len(logs.files) == 1 else 's'}"

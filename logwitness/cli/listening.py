@@ -24,6 +24,7 @@ def answering(
     timezone: str | None,
     ignore: Path | None,
     definitions: list[Path] | None,
+    metrics: list[str] | None = None,
 ) -> Request:
     """What every request to a server starts from. It is checked now, so that no caller meets a mistake in it."""
     tiers = (
@@ -36,6 +37,7 @@ def answering(
         timezone=timezone,
         ignore=ignore and ignore.resolve(),
         definitions=tuple(path.resolve() for path in definitions or ()),
+        metrics=tuple(metrics or ()),
     )
     check_request(request)
     read_ignore_file(request.ignore)

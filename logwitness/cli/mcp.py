@@ -14,6 +14,8 @@ app = new_app()
 @app.command(**described("logwitness mcp --root /var/log --root ."))
 def mcp(
     root: options.Roots = None,
+    store: options.Stores = None,
+    metric: options.Metrics = None,
     timezone: options.Timezone = None,
     ignore: options.Ignore = None,
     definitions: options.Definitions = None,
@@ -28,5 +30,5 @@ def mcp(
     from logwitness.server.roots import Roots
 
     settings = load_settings()
-    request = answering(settings, llm, classifier, timezone, ignore, definitions)
-    create_server(settings, Roots(root or [Path()], settings), request).run()
+    request = answering(settings, llm, classifier, timezone, ignore, definitions, metric)
+    create_server(settings, Roots(root or [Path()], settings, store or ()), request).run()

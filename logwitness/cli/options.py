@@ -53,6 +53,15 @@ Ignore = Annotated[Path | None, option(INPUT, "Known noise, one phrase a line.",
 Definitions = Annotated[
     list[Path] | None, option(INPUT, "A TOML file of your own formats and systems. Repeatable.", metavar="FILE")
 ]
+BaselineOffset = Annotated[
+    str | None, option(INPUT, "Compare with the same logs this much earlier: 1d, 90m or none.", metavar="TIME")
+]
+Metrics = Annotated[
+    list[str] | None, option(INPUT, "PromQL to look at beside the usual series, or none. Repeatable.", metavar="QUERY")
+]
+Stores = Annotated[
+    list[str] | None, option(INPUT, "A query of a store that callers may use or narrow. Repeatable.", metavar="QUERY")
+]
 Llm = Annotated[
     str, option(ANSWERING, "auto, none, local, openai, tiny, ollama:NAME, ...; small,large escalates.", metavar="TIER")
 ]

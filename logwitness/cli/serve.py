@@ -25,6 +25,8 @@ def serve(
     port: options.Port = 8000,
     workers: Annotated[int, option(None, "How many diagnoses run at once.", metavar="N", min=1, max=64)] = 2,
     root: options.Roots = None,
+    store: options.Stores = None,
+    metric: options.Metrics = None,
     max_upload: Annotated[int, option(INPUT, "The largest upload, in MiB.", metavar="N", min=1)] = 200,
     alert_logs: Annotated[
         list[str] | None, option(INPUT, "The logs to read when Alertmanager calls. Repeatable.", metavar="LOGS")
@@ -50,7 +52,7 @@ def serve(
         raise InputError(
             f"--host {host} can be reached by others: set LOGWITNESS_TOKEN to {SHORTEST_TOKEN} or more characters"
         )
-    request = answering(settings, llm, classifier, timezone, ignore, definitions)
+    request = answering(settings, llm, classifier, timezone, ignore, definitions, metric)
     limits = ServiceOptions(
         tuple(root or ()),
         request,
@@ -59,5 +61,6 @@ def serve(
         tuple(alert_logs or ()),
         alert_baseline,
         tuple(protect or ()),
+        stores=tuple(store or ()),
     )
     listen(create_app(Service(settings, limits)), host, port, "The dashboard")

@@ -1,4 +1,4 @@
-"""`logwitness verify`: check a saved report against its files again."""
+"""`logwitness verify`: check a saved report against its files and stores again."""
 
 import json
 from dataclasses import asdict
@@ -32,7 +32,7 @@ def verify(
 
     saved = load_report(report)
     asked_in = Path(saved.coverage.directory)
-    results = recheck(saved, load_settings().home, directory or (asked_in if asked_in.is_dir() else Path()))
+    results = recheck(saved, load_settings(), directory or (asked_in if asked_in.is_dir() else Path()))
     outcomes = [result.outcome for result in results]
     holds = all(outcome == "holds" for outcome in outcomes)
     if format == "json":

@@ -22,10 +22,12 @@ app = new_app()
 )
 def watch(
     logs: Annotated[
-        list[str] | None, typer.Argument(help="Files, folders, globs, -, journal:[UNIT] or k8s:NAMESPACE.")
+        list[str] | None, typer.Argument(help="Files, folders, globs, -, journal:[UNIT], k8s:NAMESPACE or stores.")
     ] = None,
     current_logs: Annotated[list[str] | None, option(INPUT, "The same as LOGS. Repeatable.", metavar="LOGS")] = None,
     baseline: Annotated[str | None, option(INPUT, "Healthy logs, or a saved baseline.", metavar="HEALTHY")] = None,
+    baseline_offset: options.BaselineOffset = None,
+    metric: options.Metrics = None,
     from_start: Annotated[bool, option(INPUT, "Read what the files already hold, too.", "--from-start")] = False,
     limit: Annotated[
         list[str] | None, option(INPUT, "A metric's threshold, as in cpu_percent=80. Repeatable.", metavar="NAME=N")
@@ -84,6 +86,8 @@ def watch(
         llm="none" if no_llm else llm,
         classifier=classifier,
         threshold=threshold,
+        baseline_offset=baseline_offset,
+        metrics=tuple(metric or ()),
     )
     sources = (*(logs or ()), *(current_logs or ()))
     run_watch(

@@ -85,6 +85,10 @@ class WatchView:
         finally:
             self._live.start()
 
+    def note(self, said: str) -> None:
+        """Something that a source could not give, or a wait that it asked for."""
+        self._row("Note", said, "yellow")
+
     def tell(self, event: Event) -> None:
         if isinstance(event, Polled):
             self._polled(event)

@@ -6,6 +6,9 @@ import sys
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 
+from logwitness.analysis.earlier import read_offset
+from logwitness.analysis.fetching import Fetcher, is_query, pinned
+from logwitness.analysis.scan.logset import ScanOptions
 from logwitness.cli.agents import Brain
 from logwitness.cli.watch_view import Showing, WatchView
 from logwitness.config import load_settings
@@ -15,10 +18,11 @@ from logwitness.remediation.policy import Approval, Policy
 from logwitness.remediation.systems import open_system
 from logwitness.simulation.scenarios import recurring
 from logwitness.simulation.world import World, world_for
+from logwitness.sources.inputs.stores.address import is_address
 from logwitness.sources.reading import ReadOptions
 from logwitness.watch.agent import Agent
 from logwitness.watch.cases import open_baseline
-from logwitness.watch.feed import open_feed
+from logwitness.watch.following import open_feed
 from logwitness.watch.loop import Watch, WatchOptions
 from logwitness.watch.monitor import DEFAULT_LIMITS
 from logwitness.watch.simulated import SIMULATED_POLICY, next_start, watch_world
@@ -111,14 +115,29 @@ def _on_real_sources(
     clusters = {source.partition("/")[0] for source in watched.sources if source.startswith("k8s:")}
     if system is None and len(clusters) > 1:
         raise InputError("the logs are from several namespaces; name the one to repair with --system")
+    if system is None and agent.policy.approve != "dry-run" and not clusters and any(map(is_address, watched.sources)):
+        raise InputError("the logs may be from other machines than this one; name the one to repair with --system")
     executor = open_system(system or next(iter(clusters), "systemd"), agent.policy)
-    feed = open_feed(watched.sources, resources, watched.from_start)
-    if watched.baseline is None:
+    feed = open_feed(watched.sources, resources, watched.from_start, agent.settings, view.note)
+    options, healthy = replace(options, problems=feed.troubles.recent), _healthy(watched, agent.request.baseline_offset)
+    if not healthy:
         return Watch(feed, executor, agent, replace(options, history=feed.history()), view.tell)
     read = ReadOptions(timezone=agent.request.timezone, definitions=agent.request.definitions)
-    baseline = open_baseline(watched.baseline, agent.settings, read)
+    baseline = open_baseline(healthy, fetcher := Fetcher(agent.settings), read)
     resources.enter_context(baseline.logs)
+    for note in fetcher.notes:
+        view.note(note)
     return Watch(feed, executor, agent, replace(options, baseline=baseline), view.tell)
+
+
+def _healthy(watched: Watched, offset: str | None) -> list[str]:
+    """What was named, or with an offset the hour of the stores that ended so long ago."""
+    named = [watched.baseline] if watched.baseline else []
+    if not (back := read_offset(offset)):
+        return named
+    if not (queries := [spec for spec in named or watched.sources if is_query(spec)]):
+        raise InputError("in a watch, --baseline-offset is for stores; give other healthy logs with --baseline")
+    return [pinned(query, ScanOptions(), back) for query in queries]
 
 
 def _limits(given: tuple[str, ...]) -> dict[str, float]:

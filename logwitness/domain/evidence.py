@@ -55,6 +55,25 @@ class ContextLine(Model):
     text: str
 
 
+class Origin(Model):
+    """Where a fetched line is kept: the query that finds it, its record's id there and, if it has one, its URL."""
+
+    store: str
+    id: str
+    link: str | None = None
+
+
+class Series(Model):
+    """What a PromQL query gave for one set of labels: a value, or None, every `seconds` from `start`."""
+
+    query: str
+    labels: dict[str, str]
+    start: Moment
+    seconds: int
+    values: tuple[float | None, ...]
+    link: str
+
+
 class Evidence(Model):
     """A quoted line, a count, a change in rate or value, or an absence."""
 
@@ -70,3 +89,5 @@ class Evidence(Model):
     text: str | None = None
     context: tuple[ContextLine, ...] = ()
     tallies: tuple[Tally, ...] = ()
+    origin: Origin | None = None
+    series: Series | None = None

@@ -142,6 +142,9 @@ class Coverage(Model):
     directory: str = ""
     since: Moment | None = None
     until: Moment | None = None
+    # Where the baseline is the incident's own logs at an earlier time.
+    baseline_since: Moment | None = None
+    baseline_until: Moment | None = None
     timezone: str | None = None
     definitions: tuple[str, ...] = ()
     files: tuple[FileRead, ...] = ()

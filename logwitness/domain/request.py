@@ -30,3 +30,5 @@ class Request:
     threshold: float = DEFAULT_THRESHOLD
     engine: Literal["local", "ray"] = "local"
     show_prompt: bool = False
+    baseline_offset: str | None = None
+    metrics: tuple[str, ...] = ()

@@ -13,6 +13,7 @@ from logwitness.nodes.classify import classify
 from logwitness.nodes.compare import compare
 from logwitness.nodes.diagnose import diagnose
 from logwitness.nodes.explain import explain
+from logwitness.nodes.measure import measure
 from logwitness.nodes.monitor import monitor
 from logwitness.nodes.plan import plan
 from logwitness.nodes.report import report
@@ -28,7 +29,8 @@ def build_graph() -> CompiledStateGraph[State, Context, State, State]:
     graph = StateGraph(State, context_schema=Context)
     graph.add_node(monitor).add_node(compare).add_node(retrieve).add_node(classify)
     graph.add_node(diagnose).add_node(tools).add_node(verify).add_node(explain).add_node(plan)
-    for path in (("monitor", "compare", "retrieve", "classify"), ("tools", "diagnose"), ("explain", "plan")):
+    graph.add_node(measure)
+    for path in (("monitor", "compare", "retrieve", "classify"), ("tools", "diagnose"), ("explain", "measure", "plan")):
         for start, end in pairwise(path):
             graph.add_edge(start, end)
     add_acting(graph)

@@ -1,4 +1,4 @@
-"""What a remote caller may read: log sets, saved baselines, and whatever lies under the configured folders."""
+"""What a remote caller may read: log sets, saved baselines, the allowed stores, and what is under the given folders."""
 
 import os
 from collections.abc import Sequence
@@ -9,12 +9,16 @@ from logwitness.analysis.redaction import safe
 from logwitness.analysis.scan import baselines
 from logwitness.config import Settings
 from logwitness.errors import InputError
+from logwitness.sources.inputs.stores.address import SCHEMES, is_address, read_address
 
 
 class Roots:
-    """Every name becomes an absolute path that exists, so none can be taken for a glob, stdin or a live source."""
+    """A name becomes an allowed query or a path that exists, so none can be taken for a glob, stdin or a cluster."""
 
-    def __init__(self, folders: Sequence[Path], settings: Settings) -> None:
+    def __init__(self, folders: Sequence[Path], settings: Settings, stores: Sequence[str] = ()) -> None:
+        if unknown := [name for name in stores if not is_address(name)]:
+            raise InputError(f"--store {safe(unknown[0])}: a store's name begins with {'://, '.join(SCHEMES)}://")
+        self._stores = [read_address(name).timeless for name in stores]
         if missing := [folder for folder in folders if not folder.is_dir()]:
             raise InputError(f"--root {missing[0]}: no such folder")
         self._settings, self._sets = settings, (settings.data / "sources").resolve()
@@ -27,7 +31,7 @@ class Roots:
         named = (
             [path.name for path in self._sets.iterdir() if not path.name.startswith(".")] if self._sets.is_dir() else []
         )
-        return sorted({*named, *SAMPLE_SETS})
+        return [*sorted({*named, *SAMPLE_SETS}), *map(str, self._stores)]
 
     def baselines(self) -> list[str]:
         return baselines.names(self._settings.home)
@@ -38,6 +42,10 @@ class Roots:
 
     def logs(self, name: str) -> str:
         """The real path of some logs. The refusal is the same whether or not something exists outside."""
+        if is_address(name):
+            if any(store.covers(asked := read_address(name)) for store in self._stores):
+                return str(asked)
+            raise InputError(f"{safe(name, 200)!r} is not within a query given with --store")
         try:
             places = [(base / name).resolve() for base in self._bases] if name.strip() else []
             path = next((place for place in places if self.holds(place) and place.exists()), None)

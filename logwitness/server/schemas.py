@@ -17,7 +17,7 @@ Query = Annotated[str, Field(min_length=1, max_length=LONGEST_QUESTION)]
 
 
 class Question(BaseModel):
-    """Each field means what the flag of the same name does. A name is a log set, or a path under a `--root`."""
+    """Each field means what the flag of the same name does. A name is a log set, or within a `--root` or `--store`."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -26,6 +26,7 @@ class Question(BaseModel):
     current_logs: list[Name] = Field([], max_length=50)
     since: Short = None
     until: Short = None
+    baseline_offset: Short = None
     timezone: Short = None
 
 

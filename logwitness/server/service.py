@@ -27,6 +27,7 @@ class ServiceOptions:
     alert_logs: tuple[str, ...] = ()
     alert_baseline: str | None = None
     protect: tuple[str, ...] = ()
+    stores: tuple[str, ...] = ()
 
 
 class Service:
@@ -36,7 +37,8 @@ class Service:
         # Workers change their folder, so nothing may be relative.
         model = settings.local_model and settings.local_model.resolve()
         self.settings = replace(settings, home=settings.home.resolve(), data=settings.data.resolve(), local_model=model)
-        self.options, self.roots = options, Roots(options.roots, settings)
+        self.settings = replace(self.settings, ssh_config=settings.ssh_config and settings.ssh_config.resolve())
+        self.options, self.roots = options, Roots(options.roots, settings, options.stores)
         check_request(options.request)
         if settings.webhook_url:
             hooks.check_url(settings.webhook_url)
@@ -65,6 +67,7 @@ class Service:
         request = replace(
             request, since=question.since, until=question.until, timezone=question.timezone or request.timezone
         )
+        request = replace(request, baseline_offset=question.baseline_offset)
         check_request(request)
         return request
 

@@ -81,12 +81,13 @@ def _with_code(text: str) -> str:
 
 
 def _evidence(item: Evidence) -> str:
+    origin = f", at {code(found)}" if (found := parts.origin(item)) else ""
     if item.text is None or item.line is None:
-        return f"{item.id}: {plain(item.summary)}"
+        return f"{item.id}: {plain(item.summary)}{origin}"
     lines = sorted([(near.line, " ", near.text) for near in item.context] + [(item.line, ">", item.text)])
     body = "\n".join(f"{mark}{number:>6}  {safe(text, 2000)}" for number, mark, text in lines)
     fence = "`" * max(3, _longest_ticks(body) + 1)
-    return f"{item.id}: {code(parts.place(item))}\n\n{fence}text\n{body}\n{fence}"
+    return f"{item.id}: {code(parts.place(item))}{origin}\n\n{fence}text\n{body}\n{fence}"
 
 
 def _list(heading: str, items: Iterable[str]) -> str:

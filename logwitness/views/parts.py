@@ -43,6 +43,13 @@ def place(item: Evidence) -> str:
     return safe(f"{item.path}:{item.line}" + (f"-{item.end_line}" if item.end_line else ""))
 
 
+def origin(item: Evidence) -> str:
+    """Where a fetched line or a series can be found again; empty for a file."""
+    if item.series:
+        return safe(item.series.link, 2000)
+    return safe(item.origin.link or f"id {item.origin.id}", 2000) if item.origin else ""
+
+
 def paragraphs(passage: Passage) -> list[str]:
     """A passage's lines. Those of a PDF end where its page did, so they are joined."""
     lines = [line for line in passage.text.splitlines() if line.strip()]

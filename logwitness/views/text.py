@@ -138,7 +138,7 @@ class _Page:
             finding.role == "observation" and any(item.kind in ("absence", "value") for item in items)
         ):
             self._row(finding.claim)
-            if self._room is not _ALL:
+            if self._room is not _ALL and not items[0].series:
                 return
         for item in items if self._room is _ALL or finding.role == "cause" else items[:1]:
             self._quote(item)
@@ -146,8 +146,12 @@ class _Page:
     def _quote(self, item: Evidence) -> None:
         if item.text is None or item.line is None:
             self._row(item.summary, "dim")
+            if item.series and self._room is _ALL:
+                self._row(parts.origin(item), "dim", whole=True)
             return
         self._row(parts.place(item), "bold", whole=True)
+        if item.origin and self._room.lines > 1:
+            self._row(parts.origin(item), "dim", whole=True)
         near = item.context if self._room is _ALL else ()
         for line in near:
             if line.line < item.line:

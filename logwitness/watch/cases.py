@@ -8,15 +8,16 @@ from typing import Literal
 
 from logwitness.analysis.case import Case
 from logwitness.analysis.evidence.ledger import Ledger
+from logwitness.analysis.fetching import Fetcher, pinned
 from logwitness.analysis.opening import assumptions_of, files_read
 from logwitness.analysis.question.subject import read_subject
 from logwitness.analysis.scan import baselines
-from logwitness.analysis.scan.logset import LogSet, ScanOptions, align, load_baseline, scan, scan_found
-from logwitness.config import Settings
+from logwitness.analysis.scan.logset import LogSet, ScanOptions, align, load_baseline, scan_found
 from logwitness.domain.evidence import Evidence
 from logwitness.domain.report import Coverage, Report
 from logwitness.domain.request import DEFAULT_QUESTION
 from logwitness.sources.catalogue import Catalogue
+from logwitness.sources.inputs.logfile import Problem
 from logwitness.sources.reading import ReadOptions
 from logwitness.watch.feed import Chunk
 from logwitness.watch.window import spool
@@ -27,18 +28,19 @@ _FEWEST_LETTERS = 8
 
 @dataclass(frozen=True)
 class Baseline:
-    """Healthy logs, and the name that they were given by."""
+    """Healthy logs, and the names that they were given by."""
 
     logs: LogSet
-    name: str
+    names: tuple[str, ...]
     kind: Literal["files", "saved"] = "files"
 
 
-def open_baseline(name: str, settings: Settings, read: ReadOptions) -> Baseline:
-    """A saved baseline, or else files. The caller closes its logs."""
-    if baselines.exists(name, settings.home):
-        return Baseline(load_baseline(name, settings.home), name, "saved")
-    return Baseline(scan([name], ScanOptions(read)), name)
+def open_baseline(names: Sequence[str], fetcher: Fetcher, read: ReadOptions) -> Baseline:
+    """A saved baseline, or else files and stores. The caller closes its logs."""
+    if baselines.exists(names[0], home := fetcher.settings.home):
+        return Baseline(load_baseline(names[0], home), tuple(names), "saved")
+    pins = tuple(pinned(name, ScanOptions(read)) for name in names)
+    return Baseline(fetcher.scan(pins, ScanOptions(read)), pins)
 
 
 def scan_chunks(chunks: Sequence[Chunk], read: ReadOptions) -> LogSet:
@@ -48,10 +50,16 @@ def scan_chunks(chunks: Sequence[Chunk], read: ReadOptions) -> LogSet:
 
 @contextmanager
 def open_window(
-    chunks: Sequence[Chunk], baseline: Baseline | None, catalogue: Catalogue, read: ReadOptions, ignored: Sequence[str]
+    chunks: Sequence[Chunk],
+    baseline: Baseline | None,
+    catalogue: Catalogue,
+    read: ReadOptions,
+    ignored: Sequence[str],
+    problems: Sequence[Problem] = (),
 ) -> Iterator[tuple[Case, Mapping[str, int]]]:
     """The case, and for each of its files the number of lines that came before the window."""
     spooled = spool(chunks)
+    spooled.found.problems += problems
     with scan_found(spooled.found, ScanOptions(read)) as incident:
         # A copy, since aligning may fold its shapes and the next window must not inherit that.
         healthy = replace(baseline.logs) if baseline else None
@@ -59,7 +67,7 @@ def open_window(
             align(healthy, incident)
         coverage = Coverage(
             incident=tuple(spooled.skipped),
-            baseline=(baseline.name,) if baseline else (),
+            baseline=baseline.names if baseline else (),
             baseline_kind=baseline.kind if baseline else "none",
             timezone=read.timezone,
             definitions=tuple(map(str, read.definitions)),

@@ -1,19 +1,22 @@
 """Where the lines come from: anything that can be polled, and that tells the time."""
 
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Protocol
 
-from logwitness.sources.inputs.logfile import LogFile
+from logwitness.sources.inputs.logfile import LogFile, Problem
 
 # Four looks a second keep an alert prompt, while a quiet log costs almost nothing.
 POLL_SECONDS = 0.25
 # The most that one poll takes from one source. It bounds memory, and still spreads a parse's fixed cost thin.
 POLL_BYTES = 2 << 20
+# Enough of a cluster's or a store's past to learn its usual rates.
+HISTORY_SECONDS = 600
+# As long as a diagnosis looks back.
+_TROUBLE_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Chunk:
     first_line: int
     data: bytes
     generation: int = 0
+    ids: bytes = b""
+    """From a store: a line with the id of each line's record."""
 
     @cached_property
     def lines(self) -> int:
@@ -56,11 +61,28 @@ class Follower(Protocol):
         """What is new, without waiting; None once it has ended."""
 
 
+class Troubles:
+    """What the sources could not give lately. Each is told of once, and is a gap in the reports of the next minutes."""
+
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        self.tell = tell
+        self._last: dict[Problem, float] = {}
+
+    def add(self, problem: Problem) -> None:
+        if problem not in self.recent():
+            self.tell(f"{problem.path}: {problem.reason}")
+        self._last[problem] = time.monotonic()
+
+    def recent(self) -> list[Problem]:
+        self._last = {one: last for one, last in self._last.items() if time.monotonic() - last < _TROUBLE_SECONDS}
+        return list(self._last)
+
+
 class LiveFeed:
     """Real sources on the real clock."""
 
-    def __init__(self, followers: Sequence[Follower]) -> None:
-        self._followers = followers
+    def __init__(self, followers: Sequence[Follower], troubles: Troubles) -> None:
+        self._followers, self.troubles = followers, troubles
         self._due = 0.0
 
     def now(self) -> datetime:
@@ -78,29 +100,6 @@ class LiveFeed:
         behind = any(len(chunk.data) > POLL_BYTES // 2 for chunk in chunks)
         self._due = began if behind else began + POLL_SECONDS
         return None if all(part is None for part in read) else chunks
-
-
-def open_feed(specs: Sequence[str], resources: ExitStack, from_start: bool = False) -> LiveFeed:
-    """Follow files, folders, globs, `-`, `journal:[UNIT]` and `k8s:NAMESPACE`. `resources` closes them."""
-    from logwitness.watch.files import Files
-    from logwitness.watch.pipes import follow_journal, follow_stdin
-    from logwitness.watch.pods import Pods
-
-    followers: list[Follower] = []
-    paths = []
-    for spec in dict.fromkeys(specs):
-        if spec == "-":
-            followers.append(follow_stdin())
-        elif spec.startswith("journal:"):
-            followers.append(resources.enter_context(follow_journal(spec.removeprefix("journal:"))))
-        elif spec.startswith("k8s:"):
-            followers.append(Pods(spec.removeprefix("k8s:"), from_start))
-        else:
-            paths.append(spec)
-    if paths:
-        followers.append(files := Files(paths, from_start))
-        resources.callback(files.close)
-    return LiveFeed(followers)
 
 
 class Cutter:

@@ -14,6 +14,7 @@ from logwitness.nodes.acting.controls import Activity, Controls, Observation
 from logwitness.nodes.state import Context
 from logwitness.remediation.executor import Executor
 from logwitness.sources.catalogue import load_catalogue
+from logwitness.sources.inputs.logfile import Problem
 from logwitness.sources.reading import ReadOptions
 from logwitness.watch.agent import Agent
 from logwitness.watch.alerts import Alert, Alerts
@@ -38,6 +39,7 @@ class WatchOptions:
 
     baseline: Baseline | None = None
     history: Sequence[Chunk] = ()
+    problems: Callable[[], Sequence[Problem]] = tuple
     limits: Mapping[str, float] = field(default_factory=lambda: DEFAULT_LIMITS)
     max_events: int | None = None
     # After an action, requests under way still fail for a moment; then the logs are judged for a while.
@@ -121,7 +123,14 @@ class Watch:
             self._window.forget(self._alerts.past)
         known = [*self._monitor.usual.noise, *(trigger.example for trigger in self._alerts.earlier())]
         ignored = [*self._ignored, *phrases_for(known)]
-        window = open_window(self._window.chunks(), self._options.baseline, self._catalogue, self._read, ignored)
+        window = open_window(
+            self._window.chunks(),
+            self._options.baseline,
+            self._catalogue,
+            self._read,
+            ignored,
+            self._options.problems(),
+        )
         with window as (case, skipped), ExitStack() as resources:
             controls = Controls(
                 self._repairs,

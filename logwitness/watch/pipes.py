@@ -1,4 +1,4 @@
-"""Follows a pipe: standard input, or journalctl."""
+"""Follows a pipe: standard input, journalctl or ssh."""
 
 import os
 import select
@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from logwitness.errors import InputError, UnavailableError
 from logwitness.sources.inputs.files import STDIN
@@ -21,8 +21,10 @@ _REFILL_SECONDS = 0.005
 class Pipe:
     """The lines of an open descriptor. `on_end` is called when its writer has gone."""
 
-    def __init__(self, file: LogFile, descriptor: int, on_end: Callable[[], None] | None = None) -> None:
-        self._cutter, self._descriptor, self._on_end = Cutter(file), descriptor, on_end
+    def __init__(
+        self, file: LogFile, descriptor: int, on_end: Callable[[], None] | None = None, first_line: int = 1
+    ) -> None:
+        self._cutter, self._descriptor, self._on_end = Cutter(file, first_line), descriptor, on_end
         self._ended = False
 
     def history(self) -> list[Chunk]:
@@ -49,33 +51,39 @@ def follow_stdin() -> Pipe:
     return Pipe(LogFile(STDIN, "stdin", "stdin", 0, recheckable=False), sys.stdin.fileno())
 
 
-@contextmanager
-def follow_journal(unit: str) -> Iterator[Pipe]:
+def follow_journal(unit: str) -> AbstractContextManager[Pipe]:
     """The new entries of one unit, or of all."""
     path = f"journal:{unit}"
     if not UNIT.fullmatch(unit):
         raise InputError(f"{path}: not the name of a unit; write it as in journal:nginx.service")
     command = ["journalctl", "--follow", "--lines=0", "--all", "--output=json", f"--output-fields={FIELDS}"]
     command += [f"--unit={unit}"] if unit else []
+    file = LogFile(path, path, unit.removesuffix(".service") or "journal", 0, recheckable=False)
+    return follow_command(file, command)
+
+
+@contextmanager
+def follow_command(file: LogFile, command: list[str], first_line: int = 1) -> Iterator[Pipe]:
+    """What a command prints. It is meant to run for ever, so its end is an error. Its input stays open until ours."""
+    path, program = file.path, command[0]
     with tempfile.TemporaryFile() as errors:
         try:
             # In a session of its own, so that Ctrl-C reaches only us and the end of it is no error.
             process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors, start_new_session=True
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors, start_new_session=True
             )
         except OSError as error:
-            raise UnavailableError(f"{path} needs journalctl, which cannot be run: {describe(error)}") from error
+            raise UnavailableError(f"{path} needs {program}, which cannot be run: {describe(error)}") from error
 
         def on_end() -> None:
             status = process.wait()
             errors.seek(0)
             said = " ".join(errors.read(500).decode(errors="replace").split())
-            raise UnavailableError(f"{path}: journalctl stopped: {said or f'exit status {status}'}")
+            raise UnavailableError(f"{path}: {program} stopped: {said or f'exit status {status}'}")
 
         with process:
             assert process.stdout is not None
-            file = LogFile(path, path, unit.removesuffix(".service") or "journal", 0, recheckable=False)
             try:
-                yield Pipe(file, process.stdout.fileno(), on_end)
+                yield Pipe(file, process.stdout.fileno(), on_end, first_line)
             finally:
                 process.terminate()

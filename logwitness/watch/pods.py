@@ -5,27 +5,30 @@ import time
 from contextlib import closing
 from dataclasses import replace
 
+from logwitness.errors import LogwitnessError
 from logwitness.sources.inputs.kubernetes.pods import collect
-from logwitness.sources.inputs.logfile import LogFile, open_bytes
+from logwitness.sources.inputs.logfile import LogFile, Problem, open_bytes
 from logwitness.sources.inputs.spool import Spool
-from logwitness.watch.feed import Chunk, Cutter
+from logwitness.watch.feed import HISTORY_SECONDS, Chunk, Cutter, Troubles
 
 # Each round costs the API server a request for each container.
 ROUND_SECONDS = 3.0
 # Rounds overlap by this much, so that a slow answer or a node's clock loses no line.
 _OVERLAP_SECONDS = 10
-_HISTORY_SECONDS = 600
 
 
 class Pods:
-    """`NAMESPACE`, `NAMESPACE/POD` or `NAMESPACE/LABEL=VALUE`. Pods that come later are followed too."""
+    """`NAMESPACE`, `NAMESPACE/POD` or `NAMESPACE/LABEL=VALUE`. Pods that come later are followed too.
 
-    def __init__(self, target: str, from_start: bool = False) -> None:
-        self._target = target
+    Only the first round has to succeed. After a later one that fails, the next takes in its time too.
+    """
+
+    def __init__(self, target: str, troubles: Troubles, from_start: bool = False) -> None:
+        self._target, self._troubles = target, troubles
         self._seen: dict[str, set[bytes]] = {}
         self._cutters: dict[str, Cutter] = {}
-        self._began = time.monotonic()
-        first = self._round(None if from_start else _HISTORY_SECONDS)
+        self._began = self._read_at = time.monotonic()
+        first = self._round(None if from_start else HISTORY_SECONDS)
         self._history, self._unread = ([], first) if from_start else (first, [])
 
     def history(self) -> list[Chunk]:
@@ -34,26 +37,36 @@ class Pods:
 
     def read(self) -> list[Chunk]:
         chunks, self._unread = self._unread, []
-        if (passed := time.monotonic() - self._began) >= ROUND_SECONDS:
-            self._began += passed
-            chunks += self._round(math.ceil(passed) + _OVERLAP_SECONDS)
+        if (now := time.monotonic()) - self._began >= ROUND_SECONDS:
+            self._began = now
+            try:
+                chunks += self._round(min(math.ceil(now - self._read_at) + _OVERLAP_SECONDS, HISTORY_SECONDS))
+                self._read_at = now
+            except LogwitnessError as error:
+                reason = str(error).removeprefix(spec := f"k8s:{self._target}").lstrip(": ")
+                self._troubles.add(Problem(spec, f"could not be read for a while: {reason}"))
         return chunks
 
     def _round(self, seconds: int | None) -> list[Chunk]:
         """Every line has a time stamp, so one that the last round had too is the same line."""
-        chunks = []
+        chunks, whole = [], True
         seen: dict[str, set[bytes]] = {}
         with closing(Spool()) as spool:
-            for file in collect(self._target, spool, since_seconds=seconds):
-                if isinstance(file, LogFile):
-                    with open_bytes(file) as stream:
-                        lines = stream.read().splitlines(keepends=True)
-                    # By stream, since a restart turns a container's log into its "previous" one.
-                    known = self._seen.get(file.stream, set())
-                    seen.setdefault(file.stream, set()).update(lines)
-                    cutter = self._cutters.setdefault(file.stream, Cutter(_unspooled(file)))
-                    chunks += cutter.cut(b"".join(line for line in lines if line not in known), last=True)
-        self._seen, self._cutters = seen, {stream: self._cutters[stream] for stream in seen}
+            for file in list(collect(self._target, spool, since_seconds=seconds)):
+                if isinstance(file, Problem):
+                    self._troubles.add(file)
+                    whole = False
+                    continue
+                with open_bytes(file) as stream:
+                    lines = stream.read().splitlines(keepends=True)
+                # By stream, since a restart turns a container's log into its "previous" one.
+                known = self._seen.get(file.stream, set())
+                seen.setdefault(file.stream, set()).update(lines)
+                cutter = self._cutters.setdefault(file.stream, Cutter(_unspooled(file)))
+                chunks += cutter.cut(b"".join(line for line in lines if line not in known), last=True)
+        # A stream that could not be read is not gone, and its lines will not be new when it is back.
+        self._seen = seen if whole else self._seen | seen
+        self._cutters = {stream: self._cutters[stream] for stream in self._seen}
         return chunks
 
 

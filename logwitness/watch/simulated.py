@@ -30,7 +30,9 @@ def watch_world(
 ) -> Iterator[Watch]:
     """A watch over a world, with the half hour before it as the baseline."""
     with scan_chunks(_cut(healthy_lines(world.seed, world.now), {}), ReadOptions()) as healthy:
-        options = replace(options, baseline=Baseline(healthy, "the simulator's healthy half hour"))
+        options = replace(options, baseline=Baseline(healthy, ("the simulator's healthy half hour",)))
+        # A real Prometheus knows nothing of this world, or of its clock.
+        agent = replace(agent, request=replace(agent.request, metrics=("none",)))
         yield Watch(SimulatedFeed(world, tick), SimulatedSystem(world), agent, options, tell)
 
 

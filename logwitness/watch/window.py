@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from logwitness.sources.inputs.files import Discovery
+from logwitness.sources.inputs.stores.filing import spooled
 from logwitness.watch.feed import Chunk
 
 # Long enough to hold the deploy before a crash, or the last words of a service that has fallen silent.
@@ -58,7 +59,9 @@ def spool(chunks: Sequence[Chunk]) -> Spooled:
     for path, generations in sorted(runs.items()):
         for age, generation in enumerate(sorted(generations, reverse=True)):
             run, name = generations[generation], f"{path} (rotated {age})" if age else path
-            extent = found.spool.add([b"".join(chunk.data for chunk in run)])
-            found.files.append(replace(run[0].file, path=name, size=extent.length, modified=time.time(), extent=extent))
+            text, ids = b"".join(chunk.data for chunk in run), b"".join(chunk.ids for chunk in run)
+            found.files.append(
+                spooled(replace(run[0].file, path=name, modified=time.time()), [text], [ids], found.spool)
+            )
             skipped[name] = run[0].first_line - 1
     return Spooled(found, skipped)

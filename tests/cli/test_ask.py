@@ -137,7 +137,7 @@ def test_verify_fails_once_the_files_differ(cli, copy, file, old, new):
 
 def test_every_report_version_still_opens_and_holds(cli):
     for path in sorted((ROOT / "tests/samples").glob("report-v*.json")):
-        assert load_report(path).model_dump(mode="json").items() >= json.loads(path.read_text()).items()
+        assert load_report(path).model_dump(mode="json", exclude_unset=True) == json.loads(path.read_text())
         assert cli("verify", path, "--directory", path.parent)[0] == 0
 
 

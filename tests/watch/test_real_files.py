@@ -14,7 +14,7 @@ from logwitness.domain.action import Plan, Target
 from logwitness.memory.ledger import Ledger
 from logwitness.nodes.acting.check import judge
 from logwitness.nodes.acting.controls import Activity, Observation
-from logwitness.watch.feed import open_feed
+from logwitness.watch.following import open_feed
 
 CRASHING = """
 import logging, sys

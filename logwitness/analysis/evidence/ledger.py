@@ -7,7 +7,7 @@ from typing import Literal
 from logwitness.analysis.evidence.selection import count_selected
 from logwitness.analysis.redaction import safe
 from logwitness.analysis.scan.logset import LogSet
-from logwitness.domain.evidence import ContextLine, Evidence, Selector, Side, Tally
+from logwitness.domain.evidence import ContextLine, Evidence, Selector, Series, Side, Tally
 from logwitness.domain.record import LogRecord
 
 CONTEXT_LINES = 2  # Enough to see what led up to a line, while a report stays small.
@@ -94,6 +94,15 @@ class Ledger:
             )
         )
 
+    def plot(self, summary: str, series: Series, service: str, time: datetime) -> Evidence:
+        """Put on record a series of metrics, which shifted at this time."""
+        shown = safe(summary, SUMMARY_LENGTH)
+        return self._add(
+            Evidence(
+                id=self._next_id(), kind="value", summary=shown, service=safe(service, 80), time=time, series=series
+            )
+        )
+
     def publish(self, ids: Iterable[str]) -> tuple[Evidence, ...]:
         """The named evidence as a report carries it: each line read again from its file, with its context."""
         return tuple(self._with_context(self._items[id]) for id in dict.fromkeys(ids))
@@ -109,7 +118,7 @@ class Ledger:
         near = [n for n in lines if n != item.line and min(abs(n - item.line), abs(n - last)) <= CONTEXT_LINES]
         context = tuple(ContextLine(line=n, text=safe(lines[n], CONTEXT_LENGTH)) for n in near)
         text = safe(lines[item.line], QUOTE_LENGTH) if item.line in lines else item.text
-        return item.model_copy(update={"text": text, "context": context})
+        return item.model_copy(update={"text": text, "context": context, "origin": logs.origin(item.path, item.line)})
 
     def _next_id(self) -> str:
         return f"E{len(self._items) + 1}"

@@ -44,7 +44,9 @@ def lesson_of(kind: LessonKind, record: LogRecord, case: Case, note: str, file: 
         raise InputError(f"{record.file}:{record.line} has too few fixed words to be recognised again")
 
     def from_file(path: str) -> str:
-        return os.path.relpath(path, file.parent) if os.path.lexists(path) or "*" in path else path
+        return (
+            os.path.relpath(path, file.parent) if os.path.lexists(path) or ("*" in path and "://" not in path) else path
+        )
 
     coverage = case.coverage
     return Lesson(

@@ -19,6 +19,7 @@ from logwitness.analysis.scan.selection import Selection, naive_utc
 from logwitness.analysis.scan.stores import InFiles, InMemory, Store, no_records
 from logwitness.analysis.scan.summaries import FileSummary, summarise_files
 from logwitness.analysis.scan.tables import GROUP_COLUMNS, Tables, finish
+from logwitness.domain.evidence import Origin
 from logwitness.errors import InputError
 from logwitness.sources.inputs.files import Discovery, Problem, discover
 from logwitness.sources.reading import BLOCK_BYTES, ReadOptions, Source, batches, read_lines, recognise
@@ -135,6 +136,14 @@ class LogSet:
         before = self._in_files.pages.table.filter(pl.col("file") == path, pl.col("first_line") <= first)
         start = before.select("offset", "first_line").row(-1) if before.height else (0, 1)
         return list(read_lines(self._in_files.sources[path].file, [(max(1, first), last)], start=start).values())
+
+    def origin(self, path: str, line: int) -> Origin | None:
+        """Where a line is kept, if it was fetched from a store."""
+        source = self._in_files.sources.get(path) if self._in_files else None
+        if source is None or (provenance := source.file.provenance) is None:
+            return None
+        id = read_lines(replace(source.file, extent=provenance.ids), [(line, line)])[line]
+        return Origin(store=provenance.store, id=id, link=provenance.link + id if provenance.link else None)
 
     def close(self) -> None:
         """Release what was spooled from archives and streams."""

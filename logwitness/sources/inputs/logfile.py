@@ -45,6 +45,17 @@ class Extent:
 
 
 @dataclass(frozen=True)
+class Provenance:
+    """The store that a file's lines were fetched from."""
+
+    store: str
+    link: str
+    """With a record's id after it, the URL of that record; or empty."""
+    ids: Extent | None = None
+    """For each line of the file, a line with the id of its record."""
+
+
+@dataclass(frozen=True)
 class LogFile:
     """One file of logs."""
 
@@ -61,6 +72,7 @@ class LogFile:
     compression: Compression | None = None
     extent: Extent | None = None
     """Where the bytes are if not at `path`."""
+    provenance: Provenance | None = None
 
 
 def compression_of(head: bytes) -> Compression | None:

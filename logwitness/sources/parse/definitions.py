@@ -18,7 +18,7 @@ from logwitness.sources.time.stamps import read_stamps
 Body = Literal["text", "json-string", "json", "logfmt"]
 
 # Most specific first: a line belongs to the first format that matches it.
-_BUILT_IN = ("openstack", "structured", "linux", "containers", "servers", "applications", "builds", "general")
+_BUILT_IN = ("stores", "openstack", "structured", "linux", "containers", "servers", "applications", "builds", "general")
 
 # Shorthands that a pattern may use as %{NAME}. A space is \x20, as (?x) drops a plain one even inside brackets.
 _PIECES = {

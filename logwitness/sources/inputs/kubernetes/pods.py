@@ -1,18 +1,22 @@
 """Pods' logs, their containers' last exits and their events, read through the official client. It only reads."""
 
+import re
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from logwitness.errors import InputError, UnavailableError
 from logwitness.sources.inputs.contents import Found
 from logwitness.sources.inputs.kubernetes.api import NAME, RequestError, connect, items, request
 from logwitness.sources.inputs.kubernetes.events import event_lines, exit_lines
-from logwitness.sources.inputs.logfile import LogFile, Problem
+from logwitness.sources.inputs.logfile import LogFile, Problem, open_bytes
 from logwitness.sources.inputs.spool import Spool
 
 # Each pod costs a request for each container. More than this is a namespace to narrow down, not an incident.
 MOST_PODS = 200
+_STAMPED = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\S* ")
+_LONGEST_EXCUSE = 4096
 
 
 def collect(target: str, spool: Spool, since_seconds: int | None = None) -> Iterator[Found]:
@@ -60,9 +64,25 @@ def _logs(api: Any, namespace: str, pod: dict[str, Any], spool: Spool, since_sec
             options = {"container": container, "previous": previous, "timestamps": True, "since_seconds": since_seconds}
             chunks = request(api.read_namespaced_pod_log, name, namespace, **options)
             try:
-                yield _spooled(path, f"{name}/{container}", container, chunks, spool)
+                yield from _without_excuse(_spooled(path, f"{name}/{container}", container, chunks, spool))
             except RequestError as error:
                 yield Problem(path, f"cannot be read: {error}")
+
+
+def _without_excuse(file: LogFile) -> Iterator[Found]:
+    """The kubelet sends its 200 before it opens the log, so a failure ends the body as a line with no stamp."""
+    assert file.extent is not None
+    with open_bytes(file) as stream:
+        stream.seek(max(0, file.size - _LONGEST_EXCUSE))
+        tail = stream.read()
+    last = tail[tail.rstrip(b"\n").rfind(b"\n") + 1 :]
+    if not last.strip() or _STAMPED.match(last) or len(last) == _LONGEST_EXCUSE:
+        yield file
+        return
+    size, said = file.size - len(last), last.decode(errors="replace").strip()
+    if size:
+        yield replace(file, size=size, extent=replace(file.extent, length=size))
+    yield Problem(file.path, f"{'not read to its end' if size else 'cannot be read'}: the kubelet said: {said}")
 
 
 def _spooled(path: str, stream: str, service: str, chunks: Iterable[bytes], spool: Spool) -> LogFile:

@@ -1,0 +1,1 @@
+"""Series of Prometheus that shifted when the trouble began."""

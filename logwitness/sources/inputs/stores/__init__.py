@@ -1,0 +1,1 @@
+"""Logs and metrics that are kept elsewhere. `store.py` is the protocol, and each kind of store has a file."""

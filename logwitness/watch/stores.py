@@ -1,0 +1,91 @@
+"""Follows a store by asking for its latest records again and again, and keeping those that are new."""
+
+import time
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import replace
+
+from logwitness.analysis.fetching import DEFAULT_WINDOW
+from logwitness.analysis.redaction import safe
+from logwitness.config import Settings
+from logwitness.errors import InputError, UnavailableError
+from logwitness.sources.inputs.logfile import LogFile, Problem
+from logwitness.sources.inputs.stores.address import Address
+from logwitness.sources.inputs.stores.connections import connect
+from logwitness.sources.inputs.stores.filing import Filing, encoded
+from logwitness.sources.inputs.stores.paging import read_span
+from logwitness.sources.inputs.stores.store import SECOND, Entry, Span, StoreError
+from logwitness.watch.feed import HISTORY_SECONDS, Chunk, Troubles
+
+ROUND_SECONDS = 5.0
+# Shippers send in batches, and an index shows them a moment later. A record that takes longer than this is missed.
+LATE_SECONDS = 30
+# A round is held in memory. One that is cut short here goes on in the next.
+MOST_IN_A_ROUND = 200_000
+
+
+class Records:
+    """One query. A round that fails is told of, and the next one takes in its time too."""
+
+    def __init__(self, address: Address, settings: Settings, troubles: Troubles, from_start: bool = False) -> None:
+        if address.since or address.until:
+            raise InputError(f"{address}: a watch follows the present; leave out since= and until=")
+        self._name, self._troubles, self._store = str(address), troubles, connect(address, settings)
+        self._filing = Filing(address, self._store.link)
+        self._seen: Counter[Entry] = Counter()
+        self._lines: Counter[str] = Counter()
+        back = DEFAULT_WINDOW.total_seconds() if from_start else HISTORY_SECONDS
+        self._start, self._began = time.time_ns() - int(back) * SECOND, time.monotonic()
+        with ExitStack() as on_failure:
+            on_failure.callback(self.close)
+            try:
+                first = self._round()
+            except StoreError as error:
+                raise UnavailableError(safe(f"{address}: {error}")) from error
+            on_failure.pop_all()
+        self._history, self._unread = ([], first) if from_start else (first, [])
+
+    def history(self) -> list[Chunk]:
+        history, self._history = self._history, []
+        return history
+
+    def read(self) -> list[Chunk]:
+        chunks, self._unread = self._unread, []
+        if time.monotonic() - self._began >= ROUND_SECONDS:
+            self._began = time.monotonic()
+            try:
+                chunks += self._round()
+            except StoreError as error:
+                self._troubles.add(Problem(self._name, f"could not be read for a while: {error}"))
+        return chunks
+
+    def close(self) -> None:
+        self._store.close()
+
+    def _round(self) -> list[Chunk]:
+        span, known, fresh, whole = Span(self._start, time.time_ns()), self._seen.copy(), [], True
+        for item in read_span(self._store, self._name, span, self._troubles.tell, known.total() + MOST_IN_A_ROUND):
+            if isinstance(item, Problem):
+                self._troubles.add(item)
+                whole = False
+            elif known[item] > 0:
+                known[item] -= 1
+            else:
+                fresh.append(item)
+        self._seen.update(fresh)
+        # What was left out is asked for again, until it is too old to matter.
+        reached = fresh[-1].time if len(fresh) >= MOST_IN_A_ROUND else span.end - HISTORY_SECONDS * SECOND
+        self._start = max(self._start, span.end - LATE_SECONDS * SECOND if whole else reached)
+        self._seen = Counter({entry: count for entry, count in self._seen.items() if entry.time >= self._start})
+        return self._chunks(fresh)
+
+    def _chunks(self, entries: list[Entry]) -> list[Chunk]:
+        files: dict[LogFile, list[tuple[bytes, bytes]]] = {}
+        for entry in entries:
+            files.setdefault(self._filing.file_of(entry), []).append(encoded(entry))
+        chunks = []
+        for file, records in files.items():
+            text, ids = (b"".join(column) for column in zip(*records, strict=True))
+            chunks.append(Chunk(replace(file, recheckable=False), self._lines[file.path] + 1, text, ids=ids))
+            self._lines[file.path] += chunks[-1].lines
+        return chunks
