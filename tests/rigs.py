@@ -23,6 +23,8 @@ PACKAGES = {
     "ollama": "ollama=0.24.0=cpu*",
     "llama.cpp": "llama.cpp=*=cpu*",
     "kubernetes": "kubernetes-server=1.34.3 etcd",
+    "opensearch": "opensearch=3.5.0",
+    "prometheus": "prometheus=2.34.0",
 }
 QUANTISATION = {"135M": "Q8_0", "360M": "Q8_0", "1.7B": "Q4_K_M"}
 OLLAMA_MODEL = "smollm2-test"
@@ -42,8 +44,9 @@ def run(*command, **options):
 
 
 def program(name):
-    """The path of `ollama`, `etcd`, `kube-apiserver` or one of llama.cpp's programs."""
-    package = {"ollama": "ollama", "etcd": "kubernetes", "kube-apiserver": "kubernetes"}.get(name, "llama.cpp")
+    """The path of a package's own program, of `etcd` or `kube-apiserver`, or of one of llama.cpp's."""
+    others = {"etcd": "kubernetes", "kube-apiserver": "kubernetes"}
+    package = name if name in PACKAGES else others.get(name, "llama.cpp")
     prefix = FOLDER / package
     if not (prefix / "bin" / name).exists():
         installer = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
@@ -96,11 +99,11 @@ def is_ready(port, path):
 
 
 @contextmanager
-def serving(command, port, path, environment=None):
+def serving(command, port, path, environment=None, seconds=START_SECONDS):
     with tempfile.TemporaryFile() as log:
         server = subprocess.Popen([str(part) for part in command], env=environment, stdout=log, stderr=log)
         try:
-            deadline = time.monotonic() + START_SECONDS
+            deadline = time.monotonic() + seconds
             while not is_ready(port, path):
                 if server.poll() is not None or time.monotonic() > deadline:
                     log.seek(0)
