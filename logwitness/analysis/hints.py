@@ -1,6 +1,8 @@
-"""Says so when an option had no effect, or left nothing to read."""
+"""Says so when an option had no effect, left nothing to read, or was needed."""
 
 from collections.abc import Iterator, Sequence
+
+import polars as pl
 
 from logwitness.analysis.feedback.lessons import says
 from logwitness.analysis.phrases import counted, listed
@@ -11,6 +13,12 @@ from logwitness.domain.request import Request
 
 def hints(request: Request, logs: LogSet, ignored: Sequence[str]) -> Iterator[str]:
     """A sentence for each such option."""
+    garbled = logs.shapes.filter(pl.col("example").str.contains("\ufffd", literal=True))
+    if places := [f"{path}:{line}" for path, line in garbled.group_by("file").agg(pl.min("first_line")).sort("file").rows()]:
+        yield safe(
+            f"Some bytes, as at {listed(places, 3)}, are not {request.encoding or 'UTF-8'} and are shown as \ufffd. "
+            "If the logs are in another encoding, give it, as in --encoding latin-1."
+        )
     lines = sum(file.lines for file in logs.files)
     bounds = [f"{flag} {text}" for flag, text in (("--since", request.since), ("--until", request.until)) if text]
     if bounds and lines and not any(file.first_time for file in logs.files):

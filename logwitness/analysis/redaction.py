@@ -20,6 +20,8 @@ _PROSE = (
     r"failed|not|the|is|has|\*+)(?![\w.-])|<redacted)"
 )
 _QUOTE = r"""\\*["']"""
+_IS = rf"(?:{_QUOTE})?\s*[:=]\s*(?:{_QUOTE})?"
+_PAIRED_NAME = rf"(?:{_SECRET_NAME}|authorization|cookie|pwd)"
 # In each pattern, group 1 is the secret.
 _SECRETS = (
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----((?:(?!-----END).)+)",
@@ -31,6 +33,17 @@ _SECRETS = (
     rf"(?i){_SECRET_NAME}(?:{_QUOTE})?\s*(?:=>|[:=])\s*[ub]?\\*'{_PROSE}([^']+)",
     rf"(?i){_SECRET_NAME}(?:{_QUOTE})?(?:\s*=\s*|: *){_PROSE}(?![ub]?{_QUOTE}|[>{{\[]|[a-z]+ [a-z])([^\s\"'&,;)}}\]]+)",
     rf"(?i){_SECRET_NAME}={_PROSE}(?![ub]?{_QUOTE}|[>{{\[])([^\s\"'&,;)}}\]]+)",
+    # A name and its value as a pair: a header tuple or list, an XML element, or an entry with a name and a value.
+    rf"(?i)[(\[]\s*[ub]?{_QUOTE}[\w-]{{0,60}}{_PAIRED_NAME}{_QUOTE}, ?[ub]?{_QUOTE}{_PROSE}([^\"'\\]+)",
+    rf"(?i)<[\w:.-]{{0,60}}{_PAIRED_NAME}(?: [^<>]{{0,300}})?(?<!/)>\s*"
+    rf"(?:<!\[CDATA\[)?{_PROSE}([^<\s][^<]*?)(?:\]\]>)?\s*</",
+    rf"(?i)\b(?:name|key){_IS}[\w:.-]{{0,60}}{_PAIRED_NAME}(?:{_QUOTE})?[,;]?\s*(?:{_QUOTE})?value{_IS}{_PROSE}"
+    r"((?<=[\"'])[^\"'\\]+|[^\s\"'\\,;}\]]+)",
+    # Go prints a header's or a form's values as a list.
+    rf"(?i){_PAIRED_NAME}(?:{_QUOTE})?: ?(?:\[\]string\{{|\[)(?:[ub]?{_QUOTE})?{_PROSE}([^\"'\\\]}}]+)",
+    # A connection string with no scheme: Go's for MySQL, user:password@host:port, and Oracle's user/password@host.
+    r"(?<![\w.:/@-])[\w.-]{1,64}:(?!//)([^\s\"']{1,200})@(?:(?:tcp[46]?|unix|udp)?\(|/\w|(?!sha\d+:)[\w.-]+(?::\d+|/\w))",
+    r"(?i)(?:jdbc:oracle:\w+:|\bsqlplus +(?:-\w+ +)*)[\w.-]+/([^\s@]+)@",
     r"(?i)--[\w-]*(?:password|token|secret|api-key) +(?!-)([^\s\"']+)",
     r"(?i)\b(?:identified by|password) +'([^']+)'",
     r"\b(?:mysql|mariadb)(?:dump|admin)?\b[^|;]{0,200}? -p([^\s\"']+)",
@@ -45,7 +58,8 @@ _SECRETS = (
 # One cheap test that lets most lines skip the patterns above, and most runs skip compiling them.
 _HINT = (
     r"(?i:pass|pwd|secret|token|key|credential|session.?id|sig|authorization|bearer|cookie|identified|mysql|mariadb|curl)"
-    r"|://\S*@|eyJ|gAAAAA|AKIA|ASIA|gh[pousr]_|github_pat|glpat|xox|sk-|[sr]k_|AIza|hf_|hv[sb]\.|slack|^\s*\S{60,78}\s*$"
+    r"|:\S{0,200}@|://\S*@|sqlplus|eyJ|gAAAAA|AKIA|ASIA|gh[pousr]_|github_pat|glpat|xox|sk-|[sr]k_|AIza|hf_|hv[sb]\.|slack"
+    r"|^\s*\S{60,78}\s*$"
 )
 _COLOUR = r"\x1b\[[0-9;?]*[A-Za-z]"
 # C0 and C1 controls but the tab, and the marks that reorder or break a line on screen.

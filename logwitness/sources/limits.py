@@ -3,6 +3,9 @@
 # Longer lines are cut. The longest real ones, such as a JSON event that holds a request body, are some tens of KB.
 LINE_BYTES = 1 << 20
 
+# A JSON document is decoded whole, in about ten times its size of memory. Stores export some MB at a time.
+DOCUMENT_BYTES = 128 << 20
+
 # A support bundle is at most a zip of tarballs of zips. Compression of a single file does not count.
 ARCHIVE_DEPTH = 4
 

@@ -27,9 +27,9 @@ class _Tail:
 
     def __init__(self, path: str, generation: int, from_start: bool) -> None:
         self.path, self.generation, self.active = path, generation, time.monotonic()
-        self._descriptor = os.open(path, os.O_RDONLY)
+        self._opened = Path(path).open("rb", buffering=0)  # noqa: SIM115
         self._file = LogFile(path, stream_of(Path(path).name), service_of(path), 0, recheckable=False)
-        head = os.pread(self._descriptor, 16, 0)
+        head = self._at(0, 16)
         self._is_text = compression_of(head) is None and b"\0" not in head.lstrip(b"\0")
         self._offset, lines = (0, 0) if from_start or not self._is_text else self._end()
         self._mark = self._before(_MARK_BYTES)
@@ -47,23 +47,27 @@ class _Tail:
             chunks = self._cutter.cut(b"", last=True)
             self._offset, self._mark, self.generation = 0, b"", self.generation + 1
             self._cutter = Cutter(self._file, 1, self.generation)
-        if data := os.pread(self._descriptor, POLL_BYTES, self._offset):
+        if data := self._at(self._offset, POLL_BYTES):
             self._offset += len(data)
             self._mark, self.active = (self._mark + data[-_MARK_BYTES:])[-_MARK_BYTES:], time.monotonic()
         return chunks + self._cutter.cut(data)
 
     def close(self) -> list[Chunk]:
-        os.close(self._descriptor)
+        self._opened.close()
         return self._cutter.cut(b"", last=True)
 
+    def _at(self, offset: int, size: int) -> bytes:
+        self._opened.seek(offset)
+        return self._opened.read(size)
+
     def _before(self, size: int) -> bytes:
-        return os.pread(self._descriptor, min(size, self._offset), max(0, self._offset - size))
+        return self._at(max(0, self._offset - size), min(size, self._offset))
 
     def _end(self) -> tuple[int, int]:
         """The place after the last whole line, and the number of lines up to it, for citing those to come."""
         end = lines = 0
-        for start in range(0, os.fstat(self._descriptor).st_size, POLL_BYTES):
-            data = os.pread(self._descriptor, POLL_BYTES, start)
+        for start in range(0, os.fstat(self._opened.fileno()).st_size, POLL_BYTES):
+            data = self._at(start, POLL_BYTES)
             if count := data.count(b"\n"):
                 end, lines = start + data.rfind(b"\n") + 1, lines + count
         return end, lines

@@ -20,7 +20,8 @@ _FIRST_STEP_BYTES = 512 << 10
 def candidates(pages: Pages, shapes: pl.DataFrame, selection: Selection) -> pl.DataFrame:
     """The pages that can hold a selected record, by the earliest time that one can have (`earliest`)."""
     rows = shapes.filter(selection.of_groups() & selection.of_times("first_time", "last_time"))
-    spans = rows.group_by("file").agg(start=pl.min("first_line"), end=pl.max("last_line"), since=pl.min("first_time"))
+    lines = pl.col("first_line").append(pl.col("last_line"))
+    spans = rows.group_by("file").agg(start=lines.min(), end=lines.max(), since=pl.min("first_time"))
     found = (
         pages.table.with_row_index("page")
         .filter(pl.col("records") > 0, selection.of_times("first_time", "last_time"))

@@ -1,7 +1,7 @@
 """A finished profile, in which each shape has a name that is the same in every process and version."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import blake2b
 
@@ -51,6 +51,17 @@ class Tables:
         if not self.starts.is_empty():
             records = self._folds.apply(records)
         return records.join(self._names, on="key", how="left", maintain_order="left").drop("key", "pattern", "site")
+
+    def in_time_order(self, newest_first: list[str]) -> "Tables":
+        """In these files a message's `first_line`, where it began, is the one furthest down."""
+        if not newest_first:
+            return self
+        turned = pl.when(pl.col("file").is_in(newest_first))
+        shapes = self.shapes.with_columns(
+            first_line=turned.then("last_line").otherwise("first_line"),
+            last_line=turned.then("first_line").otherwise("last_line"),
+        )
+        return replace(self, shapes=shapes)
 
     def folded_like(self, other: "Tables") -> "Tables":
         """These tables with the other's folds too. A shape that is common here, or that the other has, is spared."""

@@ -1,12 +1,14 @@
 """What a file holds, going by its first bytes: text, an archive of more files, or something that is not a log."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import permutations
 
 from logwitness.sources import limits
 from logwitness.sources.inputs.archives import Allowance, Member, OverLimitError, is_archive, unpack
+from logwitness.sources.inputs.documents import as_records, is_document
+from logwitness.sources.inputs.encodings import as_utf8, with_line_feeds
 from logwitness.sources.inputs.logfile import READ_ERRORS, LogFile, Problem, compression_of, describe, open_bytes
 from logwitness.sources.inputs.names import service_of, stream_of
 from logwitness.sources.inputs.spool import Spool
@@ -19,24 +21,24 @@ _CONTROL = bytes(set(range(32)) - set(b"\a\b\t\n\v\f\r\x1b"))
 _BINARY_SHARE = 0.04
 # A crash leaves NULs in whole disk sectors or their ends; the padding in binary records is mostly shorter.
 _NUL_RUN = b"\0" * 16
-_JSON_DOCUMENT = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*\n\s+"|\[\{"[^\n]*\}, ?\{"[^\n]*\n?\Z')
 _NOT_LOGS = {
     (b"LPKSHHRH",): "a binary journal; export it with: journalctl --file FILE -o json",
-    (b"\xff\xfe", b"\xfe\xff"): "UTF-16 text; convert it with: iconv -f UTF-16 -t UTF-8",
     (b"ElfFile\0",): "a binary Windows event log; export it as CSV",
     (b"\x7fELF", b"\x89PNG", b"%PDF-", b"SQLite format 3"): "a binary file, not a text log",
 }
 
 
-def examine(file: LogFile, spool: Spool, only: str | None = None) -> list[Found]:
+def examine(file: LogFile, spool: Spool, only: str | None = None, encoding: str = "utf-8") -> list[Found]:
     """The file itself, or the members of an archive: all of them, or those at or under the cited path `only`."""
     try:
-        return list(_examine(file, spool, only, Allowance(file.path, limits.most_expanded(file.size)), depth=0))
+        return list(_examine(file, spool, only, encoding, Allowance(file.path, limits.most_expanded(file.size)), 0))
     except OverLimitError as error:
         return [Problem(file.path, str(error))]
 
 
-def _examine(file: LogFile, spool: Spool, only: str | None, allowance: Allowance, depth: int) -> Iterator[Found]:
+def _examine(
+    file: LogFile, spool: Spool, only: str | None, encoding: str, allowance: Allowance, depth: int
+) -> Iterator[Found]:
     try:
         head = _head(file)
         if compression := compression_of(head):
@@ -46,10 +48,7 @@ def _examine(file: LogFile, spool: Spool, only: str | None, allowance: Allowance
         yield Problem(file.path, f"cannot be read: {describe(error)}")
         return
     if not is_archive(head):
-        reason = _why_not_text(head)
-        if file.stream.lower().endswith((".json", ".jsonl", ".ndjson", "stdin")) and _JSON_DOCUMENT.match(head):
-            reason = "one JSON document, not one object a line; convert it with: jq -c '.[]' (or, for objects, jq -c .)"
-        yield Problem(file.path, reason) if reason else file
+        yield from _as_lines(file, head, encoding, spool)
     elif depth == limits.ARCHIVE_DEPTH:
         yield Problem(file.path, f"archives nested over {limits.ARCHIVE_DEPTH} deep, the limit; unpack it yourself")
     else:
@@ -70,7 +69,23 @@ def _examine(file: LogFile, spool: Spool, only: str | None, allowance: Allowance
                 member.modified,
                 extent=member.extent,
             )
-            yield from _examine(inner, spool, only, allowance, depth + 1)
+            yield from _examine(inner, spool, only, encoding, allowance, depth + 1)
+
+
+def _as_lines(file: LogFile, head: bytes, encoding: str, spool: Spool) -> Iterator[Found]:
+    """The file as lines of UTF-8, each a record or a part of one, or why it is no log."""
+    problems: list[Problem] = []
+    text = as_utf8(file, head, encoding, spool, problems)
+    head = head if text is file else _head(text)
+    if reason := _why_not_text(head):
+        yield Problem(file.path, reason)
+        return
+    lines = with_line_feeds(text, head, spool, problems)
+    yield from problems
+    if is_document(head if lines is text else _head(lines)):
+        yield from as_records(lines, spool)
+    elif lines.size or not problems:
+        yield lines
 
 
 def _head(file: LogFile) -> bytes:
@@ -100,6 +115,8 @@ def _top_folder(names: list[str]) -> str:
 def _why_not_text(head: bytes) -> str | None:
     if reason := next((reason for magic, reason in _NOT_LOGS.items() if head.startswith(magic)), None):
         return reason
+    if len(head) > 1 and any(not any(half) and all(other) for half, other in permutations((head[::2], head[1::2]))):
+        return "UTF-16 text with no byte-order mark; give --encoding utf-16-" + ("le" if head[0] else "be")
     written = b"".join(part.strip(b"\0") for part in head.split(_NUL_RUN))
     controls = len(written) - len(written.translate(None, _CONTROL))
     return "a binary file, not a text log" if controls > len(written) * _BINARY_SHARE else None

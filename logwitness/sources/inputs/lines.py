@@ -6,21 +6,25 @@ from collections.abc import Iterable
 from logwitness.errors import InputError
 from logwitness.sources import limits
 from logwitness.sources.inputs.files import rediscover
-from logwitness.sources.inputs.logfile import READ_ERRORS, LogFile, describe, open_bytes
+from logwitness.sources.inputs.logfile import READ_ERRORS, RECORD_MARK, LogFile, describe, open_bytes
 
 _STEP_BYTES = 256 << 10
 
 
 def read_lines(
-    file: str | LogFile, ranges: Iterable[tuple[int, int]], *, start: tuple[int, int] = (0, 1)
+    file: str | LogFile,
+    ranges: Iterable[tuple[int, int]],
+    *,
+    start: tuple[int, int] = (0, 1),
+    encoding: str | None = None,
 ) -> dict[int, str]:
     """The lines in these inclusive ranges, without their line ends. Lines that the file lacks are left out.
 
-    `file` may be a cited path alone. `start` is a block's offset and first line, if one is known to lie before all
-    the ranges: an uncompressed file is then read from there.
+    `file` may be a cited path alone, in `encoding`. `start` is a block's offset and first line, if one is known to
+    lie before all the ranges: an uncompressed file is then read from there.
     """
     if isinstance(file, str):
-        with rediscover(file) as found:
+        with rediscover(file, encoding) as found:
             return read_lines(found.files[0], ranges, start=start)
     wanted = deque(sorted(ranges))
     lines: dict[int, str] = {}
@@ -33,8 +37,9 @@ def read_lines(
             if first >= end:
                 break
             for line in range(max(first, number), min(last + 1, end)):
-                encoding = "utf-8-sig" if line == 1 else "utf-8"
-                lines[line] = pieces[line - number].decode(encoding, errors="replace").rstrip("\r")[: limits.LINE_BYTES]
+                text = pieces[line - number].decode("utf-8-sig" if line == 1 else "utf-8", errors="replace")
+                text = text.rstrip("\r")[: limits.LINE_BYTES]
+                lines[line] = text.partition(RECORD_MARK)[0] if file.marked else text
 
     try:
         with open_bytes(file) as stream:

@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import os
+import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,6 +19,11 @@ Compression = Literal["gzip", "bzip2", "xz", "zstd"]
 
 # What reading a damaged or vanished file can raise, whichever library reads it.
 READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError)
+
+RECORD_MARK = "\x1e"
+
+# A spool has one position for all its readers and its writer. Windows has no pread, which would need no lock.
+SPOOL_POSITION = threading.Lock()
 
 _MAGIC: dict[tuple[bytes, ...], Compression] = {
     (b"\x1f\x8b",): "gzip",
@@ -69,6 +75,8 @@ class LogFile:
     """Bytes as stored, so before decompression."""
     recheckable: bool = True
     modified: float = 0.0
+    marked: bool = False
+    """Each line is the file's own, then RECORD_MARK, then the record that is cited by that line, if there is one."""
     compression: Compression | None = None
     extent: Extent | None = None
     """Where the bytes are if not at `path`."""
@@ -128,7 +136,9 @@ class _Window(io.RawIOBase):
 
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
         wanted = max(0, min(len(buffer), self._extent.length - self._position))
-        data = os.pread(self._extent.descriptor, wanted, self._extent.start + self._position)
+        with SPOOL_POSITION:
+            os.lseek(self._extent.descriptor, self._extent.start + self._position, os.SEEK_SET)
+            data = os.read(self._extent.descriptor, wanted)
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)

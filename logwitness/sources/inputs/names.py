@@ -41,6 +41,7 @@ _TRIMMINGS = (
     (r"^php[\d.]+-fpm$", "php-fpm"),
     (r"^hadoop-\w+-(\w+(?:node|manager))-.*", r"\1"),
     (r"^sssd_.*", "sssd"),
+    (r"^u_ex\d{6,8}(?:_x)?$", "iis"),
 )
 
 

@@ -1,11 +1,12 @@
 """One unlinked temporary file that holds, for one run, the bytes that cannot be read twice where they are."""
 
+import os
 import tempfile
 from collections.abc import Iterable
 from typing import IO
 
 from logwitness.errors import InputError
-from logwitness.sources.inputs.logfile import Extent, describe
+from logwitness.sources.inputs.logfile import SPOOL_POSITION, Extent, describe
 
 
 class Spool:
@@ -20,8 +21,10 @@ class Spool:
         start = self.size
         for chunk in chunks:
             try:
-                self._open().write(chunk)
-                self._open().flush()
+                with SPOOL_POSITION:
+                    os.lseek(self._open().fileno(), self.size, os.SEEK_SET)
+                    self._open().write(chunk)
+                    self._open().flush()
             except OSError as error:
                 raise InputError(
                     f"cannot write a temporary file in {tempfile.gettempdir()}: {describe(error)}; "

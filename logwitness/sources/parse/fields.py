@@ -16,9 +16,9 @@ _KEYS = {
     "level": "level loglevel severitytext severity levelname lvl priority leveldisplayname entrytype errorseverity "
     "levelstr severitylevel sev l s",
     "message": "message msg body bodystringvalue textpayload jsonpayloadmessage renderedmessage m mt shortmessage "
-    "fieldsmessage log event content text line description",
+    "fieldsmessage raw log event content text line description",
     "service": "syslogidentifier servicename resourceservicename resourceattributesservicename service containername "
-    "k8scontainername app appname application program comm systemdunit",
+    "k8scontainername labelscontainer app appname application program comm systemdunit labelsjob",
     "host": "hostname host resourcehostname computer machinename",
     "logger": "logger loggername loglogger scopename instrumentationscopename sourcecontext caller",
     "status": "status statuscode httpstatus httpstatuscode httpresponsestatuscode resstatuscode responsestatus "
@@ -32,7 +32,7 @@ _KEYS = {
 _ROLE = {key: (role, rank) for role, keys in _KEYS.items() for rank, key in enumerate(keys.split())}
 # Objects in which libraries, shippers and stores put a record's own fields.
 _ENVELOPE = re.compile(
-    r"(?:_source|fields|data|record|attributes|jsonPayload|payload|properties|resource|labels|kubernetes|meta)\."
+    r"(?:_source|fields|data|record|attributes|jsonPayload|payload|properties|resource|labels|kubernetes|meta|result)\."
 )
 # Any other key that is named like this, and holds a date and a time of day, is the last choice for the time.
 _TIME_NAME = re.compile(r"(?!.*(?:expir|next|last|end|deadline|creation|deletion)).*(?:time|timestamp)")
@@ -42,7 +42,7 @@ _LAST_RANK = 255
 _UNIT = {"responsetime": "ms", "timetaken": "ms", "eventduration": "ns", "durationns": "ns", "durationus": "us"}
 # Fields that are the same on every line, or repeat another.
 _NOISE = re.compile(
-    r"v|pid|@version|ecs\.version|level_value|observed_?time.*|stream|log\.origin\..*|process\.pid",
+    r"v|pid|@version|ecs\.version|level_value|observed_?time.*|stream|log\.origin\..*|process\.pid|_(?:index|id|type|score)",
     re.IGNORECASE,
 )
 _ERROR = re.compile(r"(?:^|[._])(?:err|error|exception|reason|cause)(?:$|[._A-Z])")

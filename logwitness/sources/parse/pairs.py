@@ -3,12 +3,16 @@
 Lines are cut into tokens, not decoded against a schema: each has keys and types of its own, and may be cut short.
 """
 
+import json
+
 import polars as pl
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
-_FLAT_LIST = rf'\[(?:{_STRING}|[^\[\]{{}}"])*\]'
+_FLAT_LIST = rf'\[(?:{_STRING}|\[[0-9, ]*\]|[^\[\]{{}}"])*\]'
 _JSON_TOKEN = rf'{_STRING}[ \t]*:[ \t]*(?:{_STRING}|{_FLAT_LIST}|\[?[ \t]*\{{|"[^"]*$|[^ ,{{}}\[\]"]+)|{_STRING}|[{{}}]'
 _LOGFMT_TOKEN = rf'[^ ="]+=(?:{_STRING}|[^ ]*)|[^ ]+'
+
+_JOURNAL_KEYS = ["MESSAGE", "PRIORITY", "SYSLOG_IDENTIFIER"]
 
 # Keys are named by this many enclosing objects at most, which reaches ECS's http.response.status_code.
 _NAMED_DEPTH = 4
@@ -35,12 +39,22 @@ def json_pairs(text: pl.Series) -> pl.DataFrame:
         tokens = tokens.with_columns(key=pl.concat_str([*parents, "key"], separator=".", ignore_nulls=True))
     pairs = tokens.filter(~opens & (pl.col("value") != "") & (pl.col("value") != "null"))
     value = unquote(pairs["value"])
-    # The journal writes a message that holds a control code, such as a colour, as a list of bytes.
-    listed = ((pairs["key"] == "MESSAGE") & pairs["value"].str.starts_with("[")).arg_true()
+    listed = (pairs["key"].is_in(_JOURNAL_KEYS) & pairs["value"].str.starts_with("[")).arg_true()
     if not listed.is_empty():
-        numbers = value.gather(listed).str.extract_all("[0-9]+").cast(pl.List(pl.UInt8), strict=False).list.drop_nulls()
-        value = value.scatter(listed, [bytes(codes).decode(errors="replace") for codes in numbers.to_list()])
+        lists = pairs[listed].select("key", "value").iter_rows()
+        value = value.scatter(listed, [_journal_value(key, written) for key, written in lists])
     return pairs.select("index", "key", value=value)
+
+
+def _journal_value(key: str, written: str) -> str:
+    """The journal writes a value that holds a control code as a list of bytes, and a repeated field as a list."""
+    try:
+        items = json.loads(written)
+        values = [items] if all(isinstance(item, int) for item in items) else [item for item in items if item]
+        texts = [bytes(value).decode(errors="replace") if isinstance(value, list) else str(value) for value in values]
+    except ValueError:
+        return written
+    return " ".join(dict.fromkeys(texts) if key == "MESSAGE" else texts[:1])
 
 
 def logfmt_pairs(text: pl.Series) -> pl.DataFrame:

@@ -11,6 +11,7 @@ from logwitness.sources import limits
 from logwitness.sources.inputs.logfile import LogFile
 from logwitness.sources.parse.headers import Dialect, plain, read_headers
 from logwitness.sources.parse.records import gather
+from logwitness.sources.parse.tables import as_in_file
 from logwitness.sources.parse.values import LEVEL
 from logwitness.sources.time.clocks import Clock, carried_on, utc
 from logwitness.sources.time.stamps import TIME
@@ -76,6 +77,7 @@ def parse(blocks: Sequence[Block], columns: Sequence[str] | None = None) -> pl.D
     def each(values: list[str]) -> pl.Series:
         return pl.Series(values, dtype=pl.String).gather(records["block"])
 
+    records = as_in_file(records, [block.source.file.marked for block in blocks])
     clocks = [block.source.clock for block in blocks]
     time = utc(records, clocks)
     if time.has_nulls():

@@ -15,8 +15,9 @@ from logwitness.sources.parse.definitions import Format, load_formats
 from logwitness.sources.parse.headers import Dialect
 from logwitness.sources.parse.parsing import Block, Source
 from logwitness.sources.parse.samples import Sample, Sighting, sight, take_sample
-from logwitness.sources.parse.tables import find_table
+from logwitness.sources.parse.tables import MARKED, find_table
 from logwitness.sources.time.clocks import Clock
+from logwitness.sources.time.summer import steps_back
 from logwitness.sources.time.timeline import Span, Stream, choose_offsets, latest_for, with_year, zone_name
 from logwitness.sources.time.uptime import find_boot
 
@@ -35,6 +36,8 @@ class ReadOptions:
     """When the logs were collected, in UTC. It stands in for the files' dates in choosing a missing year."""
     definitions: tuple[str | Path, ...] = ()
     """TOML files with formats of the user's own."""
+    encoding: str | None = None
+    """The encoding of files that have no byte-order mark, if it is not UTF-8."""
 
 
 def recognise(files: Sequence[LogFile], options: ReadOptions | None = None) -> list[Source]:
@@ -50,10 +53,7 @@ def recognise(files: Sequence[LogFile], options: ReadOptions | None = None) -> l
     sources = [_with_year(_in_format(source, s.format), s, dated) for source, s in zip(sources, seen, strict=True)]
     sources = _with_programs(sources, seen, options)
     sources = _with_zones(sources, seen, given)
-    sources = [
-        replace(source, clock=replace(source.clock, keeps_time=s.keeps_time))
-        for source, s in zip(sources, seen, strict=True)
-    ]
+    sources = [_with_repeated_hours(_with_order(source, s), s) for source, s in zip(sources, seen, strict=True)]
     system_logs = [source for source in sources if source.format.startswith(("syslog", "journal"))]
     return [_with_boot(source, s, system_logs) for source, s in zip(sources, seen, strict=True)]
 
@@ -61,7 +61,13 @@ def recognise(files: Sequence[LogFile], options: ReadOptions | None = None) -> l
 def _first_guess(file: LogFile, sample: Sample, formats: tuple[Format, ...], options: ReadOptions) -> Source:
     modified = _EPOCH + timedelta(seconds=min(max(file.modified, _FILE_DATES[0]), _FILE_DATES[1]))
     collected = options.now.replace(tzinfo=None) if options.now else modified
-    return Source(file, "text", (), Dialect(formats, table=find_table(sample.first_lines)), Clock(collected))
+    return Source(
+        file,
+        "text",
+        (),
+        Dialect(formats, table=MARKED if file.marked else find_table(sample.first_lines)),
+        Clock(collected),
+    )
 
 
 def _in_format(source: Source, name: str) -> Source:
@@ -154,6 +160,25 @@ def _stream(name: str, files: list[tuple[Source, Sighting]]) -> Stream:
     offset = next((sighting.offset for _, sighting in files if sighting.offset is not None), None)
     size = sum(source.file.size for source, _ in files)
     return Stream(name, files[0][0].format, size, Span(min(stamps), max(stamps)), offset)
+
+
+def _with_order(source: Source, seen: Sighting) -> Source:
+    clock = replace(source.clock, keeps_time=seen.keeps_time, newest_first=seen.newest_first)
+    return _noted(source, "the newest line comes first", clock) if seen.newest_first else replace(source, clock=clock)
+
+
+def _with_repeated_hours(source: Source, seen: Sighting) -> Source:
+    if seen.newest_first or not (seen.zoneless and seen.first and seen.last):
+        return source
+    span = Span(*(with_year(end, source.clock.latest) for end in (seen.first, seen.last)))
+    for line, stamp in steps_back(source, span):
+        said = f"the clock goes back at line {line}, to {stamp:%Y-%m-%d %H:%M}, as summer time ends"
+        if source.clock.zone:
+            clock = replace(source.clock, steps_back=(*source.clock.steps_back, (line, stamp)))
+            source = _noted(source, f"{said}: from there, that hour is read as its second pass", clock)
+        else:
+            source = _noted(source, f"{said}: that hour is out of order; give the zone's name as --timezone")
+    return source
 
 
 def _with_boot(source: Source, seen: Sighting, system_logs: list[Source]) -> Source:

@@ -22,6 +22,8 @@ _EXPANDED_BYTES = 4 << 20
 # A file that does not open with a stamp keeps time if this share of its records has one, or there are too few to tell.
 _STAMPED_SHARE = 0.2
 _FEW_RECORDS = 10
+# Stamps in no order fall as often as they rise.
+_FALLS_TO_A_RISE = 4
 
 _TWO_WAY_DATE = re.compile(r"(?<![\d/.-])(\d\d?)[/-](\d\d?)[/-](\d{4}|\d\d)\"?[,;\t ]+\"?\d\d?:\d\d")
 
@@ -60,6 +62,7 @@ class Sighting:
     """The program that wrote the lines which name no service, if their format or their loggers show it."""
     keeps_time: bool = True
     """Its stamps, if it has any, are more than strays."""
+    newest_first: bool = False
 
 
 def first_bytes(file: LogFile, count: int) -> bytes:
@@ -100,14 +103,17 @@ def sight(blocks: Sequence[Block]) -> list[Sighting]:
     zoneless = pl.col("offset").filter(stamp.is_not_null()).is_null().mean() > 0.5
     # A file that mixes formats is judged by its usual kind of stamp.
     usual = stamp.filter(((stamp.dt.year() == NO_YEAR) == yearless) & (pl.col("offset").is_null() == zoneless))
+    # One step back is a clock that was set, or two files that were joined.
+    newest_first = (usual < usual.shift(1)).sum() > 1 + _FALLS_TO_A_RISE * (usual > usual.shift(1)).sum()
     unnamed = pl.col("service").is_null() & pl.col("understood")
     # Every OpenStack service also logs through oslo's loggers, and Nova through Neutron's client.
     project = pl.col("logger").str.extract(f"^({PROJECTS})[.]").filter(unnamed).drop_nulls()
     program = pl.col("program").filter(unnamed)
     summary = records.group_by("block").agg(
         format=pl.col("format").drop_nulls().mode().min().fill_null("text"),
-        first=usual.first(),
-        last=usual.last(),
+        first=pl.when(newest_first).then(usual.last()).otherwise(usual.first()),
+        last=pl.when(newest_first).then(usual.first()).otherwise(usual.last()),
+        newest_first=newest_first,
         yearless=yearless.fill_null(False),
         zoneless=zoneless.fill_null(False),
         offset=pl.when(zoneless).then(_usual("implied")).otherwise(_usual("offset")),

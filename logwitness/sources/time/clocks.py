@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import polars as pl
 
@@ -21,13 +21,17 @@ class Clock:
     """A zone with summer time, such as Europe/Berlin, in place of `offset`."""
     boot: datetime | None = None
     """When uptime was zero, in UTC, if known."""
+    newest_first: bool = False
+    """The lines run back in time, as in many exports."""
+    steps_back: tuple[tuple[int, datetime], ...] = ()
+    """The line and the stamp at which each repeat of an hour of `zone` begins."""
     keeps_time: bool = True
     """The file's writer stamps its lines, so one without a stamp is from the time of the one before. Where stamps are
     strays, as in the output of a build, they say nothing about other lines."""
 
 
 def utc(records: pl.DataFrame, clocks: Sequence[Clock]) -> pl.Series:
-    """The time of each row (`block`, `stamp`, `offset`, `uptime`), given the clock of each block."""
+    """The time of each row (`block`, `line`, `stamp`, `offset`, `uptime`), given the clock of each block."""
 
     def each(values: Sequence[object], kind: pl.DataType | type[pl.DataType]) -> pl.Expr:
         if len(set(values)) == 1:
@@ -37,12 +41,16 @@ def utc(records: pl.DataFrame, clocks: Sequence[Clock]) -> pl.Series:
     stamp = pl.col("stamp")
     earliest = records["stamp"].min()
     if isinstance(earliest, datetime) and earliest.year == NO_YEAR:
-        records = records.with_columns(stamp=_with_year(stamp, each([clock.latest for clock in clocks], TIME)))
+        records = records.with_columns(stamp=dated(stamp, each([clock.latest for clock in clocks], TIME)))
     offset = pl.col("offset").fill_null(each([clock.offset for clock in clocks], pl.Int16))
     time = stamp - (offset.cast(pl.Int64) * 60_000_000).cast(pl.Duration("us"))
+    again = pl.lit(False)
+    for step in {step for clock in clocks for step in clock.steps_back}:
+        in_file = each([step in clock.steps_back for clock in clocks], pl.Boolean)
+        again |= in_file & (pl.col("line") >= step[0]) & (stamp < step[1] + timedelta(days=1))
     for zone in {clock.zone for clock in clocks if clock.zone}:
         in_zone = each([clock.zone == zone for clock in clocks], pl.Boolean) & pl.col("offset").is_null()
-        time = pl.when(in_zone).then(_from_zone(stamp, zone)).otherwise(time)
+        time = pl.when(in_zone).then(_from_zone(stamp, zone, again)).otherwise(time)
     if any(clock.boot for clock in clocks):
         since_boot = (pl.col("uptime") * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Duration("us"))
         time = time.fill_null(each([clock.boot for clock in clocks], TIME) + since_boot)
@@ -58,7 +66,9 @@ def carried_on(time: pl.Series, block: pl.Series, clocks: Sequence[Clock]) -> pl
     return rows.select(pl.when(carries).then(pl.col("time").forward_fill()).otherwise("time")).to_series()
 
 
-def _with_year(stamp: pl.Expr, latest: pl.Expr) -> pl.Expr:
+def dated(stamp: pl.Expr, latest: pl.Expr) -> pl.Expr:
+    """Stamps without a year, moved into the twelve months up to `latest`."""
+
     def moved(years: pl.Expr) -> pl.Expr:
         return stamp.dt.offset_by(years.cast(pl.String) + "y")
 
@@ -67,11 +77,12 @@ def _with_year(stamp: pl.Expr, latest: pl.Expr) -> pl.Expr:
     return pl.when(stamp.dt.year() == NO_YEAR).then(dated).otherwise(stamp)
 
 
-def _from_zone(stamp: pl.Expr, zone: str) -> pl.Expr:
-    """An hour that happens twice is taken the first time; one that is skipped is read as if it had not been."""
+def _from_zone(stamp: pl.Expr, zone: str, again: pl.Expr) -> pl.Expr:
+    """`again` tells the passes of an hour that comes twice. One that is skipped is read as if it had not been."""
+    which = pl.when(again).then(pl.lit("latest")).otherwise(pl.lit("earliest"))
 
     def convert(local: pl.Expr) -> pl.Expr:
-        zoned = local.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
+        zoned = local.dt.replace_time_zone(zone, ambiguous=which, non_existent="null")
         return zoned.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
 
     hour = pl.duration(hours=1)
