@@ -112,10 +112,10 @@ def test_a_line_over_the_limit_is_cut_and_the_rest_keep_their_numbers(logs, monk
     assert "line 2 is over" in logs.reasons
 
 
-def test_lines_that_end_in_a_carriage_return_alone_are_named_as_a_problem(logs):
+def test_carriage_returns_before_one_last_line_feed_are_named_as_a_problem(logs):
     logs.records("2025-03-01 10:00:01 INFO one\r\n")
     assert not logs.problems
-    logs.records("2025-03-01 10:00:01 INFO one\r2025-03-01 10:00:02 INFO two\r")
+    logs.records("2025-03-01 10:00:01 INFO one\r2025-03-01 10:00:02 INFO two\n")
     assert "carriage return" in logs.reasons
 
 

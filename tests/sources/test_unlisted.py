@@ -100,3 +100,11 @@ def test_a_stray_stamp_dates_no_other_line_but_an_opening_one_does(logs, before,
 def test_the_arrows_of_an_image_build_are_no_exception(logs):
     step, _ = logs.records('Step 2/5 : COPY . /\n ---> 8db166aa2ac0\nTraceback (most recent call last):\n  File "a"\n')
     assert (step["message"], step["level"]) == ("Step 2/5 : COPY . /", None)
+
+
+def test_times_of_day_take_their_date_from_the_other_files(logs):
+    logs.write("a.log", "[23:59:58 INF] sent\n[00:00:07 ERR] refused\n")
+    assert logs.read().select("time", "level", "message").row(1) == (None, "error", "refused")
+    logs.write("b.log", "2025-03-01T00:10:00Z INFO up\n")
+    assert logs.read()["time"].to_list()[:2] == [datetime(2025, 2, 28, 23, 59, 58), datetime(2025, 3, 1, 0, 0, 7)]
+    assert "no date" in logs.sources["a.log"].assumptions[0]

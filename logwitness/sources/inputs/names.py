@@ -9,7 +9,7 @@ _DATE = r"(?:19|20)\d\d-?[01]\d-?[0-3]\d(?:[-_T.]?\d[\d:.-]*)?"
 _ROTATED_AFTER = re.compile(rf"(?:(?<!\d)\.\d{{1,4}}|\.old)?(?:[-_.]{_DATE})?$")
 # app-2025-01-01.log, app.1.log; but ceph-osd.1.log is one daemon of many.
 _ROTATED_BEFORE = re.compile(rf"(?:[-_.]{_DATE}|(?<!\d)(?<!osd)\.\d{{1,3}})(?=\.[a-z]+$)")
-_EXTENSION = re.compile(r"(?:\.(?:log|txt|out|err|json|jsonl|ndjson|csv|tsv))+$", re.IGNORECASE)
+_EXTENSION = re.compile(r"(?:\.(?:log|txt|out|err|json|jsonl|ndjson|clef|csv|tsv))+$", re.IGNORECASE)
 
 # The kubelet's two layouts, and must-gather's.
 _CONTAINER = re.compile(
@@ -32,9 +32,14 @@ _ALIASES = {"rabbit": "rabbitmq", "kern": "kernel", "dmesg": "kernel", "redis-se
 _RANDOM = "[bcdfghjklmnpqrstvwxz2456789]"
 # What a name may hold beside the service, with what is left of it.
 _TRIMMINGS = (
+    (r"^\d\d?_(?=[a-z])", ""),
+    (r"^consoletext$", "jenkins"),
     (r"^localhost_access_log$", "tomcat"),
-    (r"(?:[-_.](?:ssl|access|errors?|std(?:out|err)|out|err|output|slow|plain|previous|deprecation|logs?))+$", ""),
-    (rf"-(?=[a-z]*\d)(?:[0-9a-f]|{_RANDOM}){{5,10}}-(?:{_RANDOM}|[013]){{5}}$", ""),
+    (
+        r"(?:[-_.](?:ssl|access|errors?|std(?:out|err)|out|err|output|slow|plain|previous|deprecation|combined|json|journal|logs?))+$",
+        "",
+    ),
+    (rf"-(?=[a-z]*\d)(?:[0-9a-f]|{_RANDOM}){{4,10}}-(?:{_RANDOM}|[013]){{5}}$", ""),
     (rf"-(?=[a-z]*\d+[a-z]){_RANDOM}{{5}}$", ""),
     (r"(?<=[a-z])-\d{5,}$", ""),
     (r"^postgresql-(?:[\d.]+-\w+|\d\d|mon|tue|wed|thu|fri|sat|sun)$", "postgresql"),

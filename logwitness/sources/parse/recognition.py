@@ -17,6 +17,7 @@ from logwitness.sources.parse.parsing import Block, Source
 from logwitness.sources.parse.samples import Sample, Sighting, sight, take_sample
 from logwitness.sources.parse.tables import MARKED, find_table
 from logwitness.sources.time.clocks import Clock
+from logwitness.sources.time.stamps import UNTIL
 from logwitness.sources.time.summer import steps_back
 from logwitness.sources.time.timeline import Span, Stream, choose_offsets, latest_for, with_year, zone_name
 from logwitness.sources.time.uptime import find_boot
@@ -24,6 +25,8 @@ from logwitness.sources.time.uptime import find_boot
 _EPOCH = datetime(1970, 1, 1)
 # File dates outside these years are the defaults and mistakes of archivers.
 _FILE_DATES = (0.0, 7e9)
+# A file with no dates is taken to end at most this long after the others, and so to begin at most 18 hours before.
+_PAST_THE_OTHERS = timedelta(hours=6)
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ def recognise(files: Sequence[LogFile], options: ReadOptions | None = None) -> l
     sources = [_first_guess(file, sample, formats, options) for file, sample in zip(files, samples, strict=True)]
     seen = sight([Block(source, 0, 1, s.head + s.tail) for source, s in zip(sources, samples, strict=True)])
     _settle_day_order(sources, samples, seen)
+    _date_times_of_day(sources, samples, seen)
     dated = sorted({sighting.last for sighting in seen if sighting.last and not sighting.yearless})
     sources = [_with_year(_in_format(source, s.format), s, dated) for source, s in zip(sources, seen, strict=True)]
     sources = _with_programs(sources, seen, options)
@@ -120,6 +124,26 @@ def _settle_day_order(sources: list[Source], samples: list[Sample], seen: list[S
         sources[index] = replace(source, dialect=replace(source.dialect, day_first=day_first))
         if day_first:
             seen[index] = sight([Block(sources[index], 0, 1, samples[index].head + samples[index].tail)])[0]
+
+
+def _date_times_of_day(sources: list[Source], samples: list[Sample], seen: list[Sighting]) -> None:
+    """Put, in place, the files whose stamps have no date on the day on which the others end."""
+    dated = sorted(s.last for s in seen if s.last and not s.yearless)
+    ends = dated or [
+        with_year(s.last, latest_for(s.last, source.clock.latest, ())[0])
+        for source, s in zip(sources, seen, strict=True)
+        if s.last
+    ]
+    for index, (source, sample) in enumerate(zip(sources, samples, strict=True)):
+        if ends and seen[index].last is None and sample.has_times_of_day:
+            layout = (UNTIL + (max(ends) + _PAST_THE_OTHERS).isoformat(),)
+            formats = tuple(replace(f, time_format=f.time_format or layout) for f in source.dialect.formats)
+            source = replace(source, dialect=replace(source.dialect, formats=formats))
+            seen[index] = sight([Block(source, 0, 1, sample.head + sample.tail)])[0]
+            if last := seen[index].last:
+                sources[index] = _noted(
+                    source, f"times have no date: the last is read as on {last:%Y-%m-%d}, going by the other files"
+                )
 
 
 def _with_year(source: Source, seen: Sighting, dated: list[datetime]) -> Source:

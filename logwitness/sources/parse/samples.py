@@ -25,6 +25,7 @@ _FEW_RECORDS = 10
 # Stamps in no order fall as often as they rise.
 _FALLS_TO_A_RISE = 4
 
+_TIME_OF_DAY = re.compile(r"\[?(\d\d:\d\d:\d\d)\b")
 _TWO_WAY_DATE = re.compile(r"(?<![\d/.-])(\d\d?)[/-](\d\d?)[/-](\d{4}|\d\d)\"?[,;\t ]+\"?\d\d?:\d\d")
 
 
@@ -38,6 +39,13 @@ class Sample:
     @property
     def first_lines(self) -> list[str]:
         return [line.rstrip("\r") for line in self.head.decode("utf-8-sig", errors="replace").split("\n")]
+
+    @property
+    def has_times_of_day(self) -> bool:
+        """Whether its lines open with a time and no date. One that counts up from zero is the age of a job."""
+        lines = [line for line in self.first_lines if line[:1].strip()]
+        clocks = [found[1] for line in lines if (found := _TIME_OF_DAY.match(line))]
+        return 2 * len(clocks) > len(lines) and not clocks[0].startswith("00:00:0")
 
     @property
     def two_way_dates(self) -> list[tuple[int, int, int]]:

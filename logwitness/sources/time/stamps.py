@@ -11,6 +11,8 @@ TIME = pl.Datetime("us")
 # A stamp without a year is held in this one, a leap year that no log is from, until its file's clock is applied.
 NO_YEAR = 1904
 _FAR_FUTURE = datetime(2300, 1, 1)
+# With a moment after it, the layout of any stamp, and of times of day that lie in the 24 hours up to that moment.
+UNTIL = "until "
 
 # Where an abbreviation has several meanings (CST, IST), it is left out and the zone counts as not given.
 _ZONE_MINUTES = {
@@ -45,6 +47,10 @@ def read_stamps(text: pl.Series, layouts: Sequence[str], day_first: bool) -> pl.
     """Columns `stamp`, as written, and `offset`, the minutes east of UTC if the text says. Without layouts, any."""
     if not layouts:
         return _any_spelling(text, day_first)
+    if layouts[0].startswith(UNTIL):
+        stamps = _any_spelling(text, day_first)
+        latest = datetime.fromisoformat(layouts[0].removeprefix(UNTIL))
+        return stamps.with_columns(pl.col("stamp").fill_null(_on_last_day(text, latest)))
     if layouts[0] == "epoch":
         stamp = _epoch(pl.col("text"))
         return text.to_frame("text").select(stamp=stamp, offset=pl.when(stamp.is_not_null()).then(_UTC))
@@ -85,6 +91,11 @@ def _any_spelling(text: pl.Series, day_first: bool) -> pl.DataFrame:
         unread = frame["stamp"].is_null().arg_true()
         frame = frame.with_columns(frame["stamp"].scatter(unread, _respelled(local.gather(unread), day_first)))
     return frame.select("stamp", "offset")
+
+
+def _on_last_day(clock: pl.Series, latest: datetime) -> pl.Expr:
+    stamp = pl.lit(_first_fit(f"{latest:%Y-%m-%d} " + clock, (_ISO[0], "%Y-%m-%d %I:%M:%S%.f %p")))
+    return pl.when(stamp > latest).then(stamp - pl.duration(days=1)).otherwise(stamp)
 
 
 def _split_zone(text: pl.Series) -> tuple[pl.Series, pl.Series]:
