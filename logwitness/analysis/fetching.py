@@ -12,6 +12,7 @@ from logwitness.analysis.scan.logset import LogSet, Progress, ScanOptions, scan_
 from logwitness.config import Settings
 from logwitness.errors import InputError, UnavailableError
 from logwitness.sources.inputs.contents import Found
+from logwitness.sources.inputs.encodings import known_encoding
 from logwitness.sources.inputs.files import Discovery, LogFile, Problem, discover
 from logwitness.sources.inputs.spool import Spool
 from logwitness.sources.inputs.stores.address import Address, is_address, read_address
@@ -67,7 +68,8 @@ class Fetcher:
     def find(self, specs: Sequence[str], options: ScanOptions) -> Discovery:
         """The caller closes it. A query with no records is a problem beside other logs, and an error alone."""
         with ExitStack() as on_failure:
-            found = on_failure.enter_context(discover([spec for spec in specs if not is_address(spec)]))
+            local = [spec for spec in specs if not is_address(spec)]
+            found = on_failure.enter_context(discover(local, encoding=options.read.encoding))
             paths = {file.path for file in found.files}
             for spec in dict.fromkeys(filter(is_address, specs)):
                 for item in self._fetch(spec, options, found.spool):
@@ -100,7 +102,8 @@ class Fetcher:
         if address.has_files:
             if address.since or address.until:
                 raise InputError(f"{spec}: files are read whole; bound them with --since and --until")
-            return [*copy_files(address, self.settings.ssh_config, spool)] or [Problem(name, "it holds no files")]
+            copied = copy_files(address, self.settings.ssh_config, spool, known_encoding(options.read.encoding))
+            return [*copied] or [Problem(name, "it holds no files")]
         since, until = window_of(spec, options)
         span = Span(nanoseconds(since), nanoseconds(until) + 1000)
         try:

@@ -14,7 +14,9 @@ from logwitness.domain.request import Request
 def hints(request: Request, logs: LogSet, ignored: Sequence[str]) -> Iterator[str]:
     """A sentence for each such option."""
     garbled = logs.shapes.filter(pl.col("example").str.contains("\ufffd", literal=True))
-    if places := [f"{path}:{line}" for path, line in garbled.group_by("file").agg(pl.min("first_line")).sort("file").rows()]:
+    if places := [
+        f"{path}:{line}" for path, line in garbled.group_by("file").agg(pl.min("first_line")).sort("file").rows()
+    ]:
         yield safe(
             f"Some bytes, as at {listed(places, 3)}, are not {request.encoding or 'UTF-8'} and are shown as \ufffd. "
             "If the logs are in another encoding, give it, as in --encoding latin-1."

@@ -45,7 +45,7 @@ def open_case(
     """Scan both sides. What has to be closed afterwards goes on `resources`."""
     inputs, ignored = resolve(request, settings), read_ignore_file(request.ignore)
     catalogue = load_catalogue(request.definitions)
-    read = ReadOptions(timezone=request.timezone, definitions=request.definitions)
+    read = ReadOptions(timezone=request.timezone, definitions=request.definitions, encoding=request.encoding)
     whole = ScanOptions(read, engine=request.engine, ray_address=settings.ray_address, limits=limits or Limits())
     windowed = _with_window(whole, request, inputs.incident, progress)
     fetcher, offset = Fetcher(settings, progress), read_offset(request.baseline_offset)
@@ -80,6 +80,7 @@ def open_case(
         baseline_since=earlier.options.since if earlier else None,
         baseline_until=earlier.options.until if earlier else None,
         timezone=request.timezone,
+        encoding=request.encoding,
         definitions=tuple(map(str, request.definitions)),
         files=(*files_read(incident, "incident"), *files_read(baseline, "baseline")),
         assumptions=assumptions_of(incident),

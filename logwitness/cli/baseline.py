@@ -23,6 +23,7 @@ def save(
     paths: Annotated[list[str], typer.Argument(help="Files, folders, globs, archives or stores of healthy logs.")],
     force: Annotated[bool, typer.Option("--force", help="Replace a baseline of this name.")] = False,
     timezone: options.Timezone = None,
+    encoding: options.Encoding = None,
     definitions: options.Definitions = None,
     engine: Annotated[Literal["local", "ray"], typer.Option(help="Scan here, or on a Ray cluster.")] = "local",
 ) -> None:
@@ -35,7 +36,7 @@ def save(
     settings = load_settings()
     if baselines.path_of(name, settings.home).exists() and not force:
         raise InputError(f"a baseline is already saved as {name}: add --force to replace it")
-    read = ReadOptions(timezone=timezone, definitions=tuple(definitions or ()))
+    read = ReadOptions(timezone=timezone, definitions=tuple(definitions or ()), encoding=encoding)
     scanning = ScanOptions(read, engine=engine, ray_address=settings.ray_address, keep_records=False)
     with progress_bars() as progress, (fetcher := Fetcher(settings, progress)).scan(paths, scanning) as logs:
         records = sum(file.records for file in logs.files)

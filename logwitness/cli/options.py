@@ -49,6 +49,9 @@ def option(group: str | None, help: str, *names: str, metavar: str | None = None
 _CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
 
 Timezone = Annotated[str | None, option(INPUT, "The zone of times that name none.", metavar="ZONE")]
+Encoding = Annotated[
+    str | None, option(INPUT, "The encoding of logs that are not UTF-8, such as latin-1.", metavar="NAME")
+]
 Ignore = Annotated[Path | None, option(INPUT, "Known noise, one phrase a line.", metavar="FILE")]
 Definitions = Annotated[
     list[Path] | None, option(INPUT, "A TOML file of your own formats and systems. Repeatable.", metavar="FILE")

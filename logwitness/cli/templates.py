@@ -19,6 +19,7 @@ def templates(
     path: Annotated[str, typer.Argument(help="A log file, or - for stdin. As text, a folder or archive too.")],
     format: options.Format = "text",
     definitions: options.Definitions = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Group a log's messages into templates, most frequent first."""
     from logwitness.analysis.scan.listing import list_templates
@@ -27,7 +28,7 @@ def templates(
 
     as_json = format == "json"
     with progress_bars() as progress:
-        logs = scan([path], ScanOptions(ReadOptions(definitions=tuple(definitions or ()))), progress)
+        logs = scan([path], ScanOptions(ReadOptions(definitions=tuple(definitions or ()), encoding=encoding)), progress)
     with logs:
         if as_json and len(logs.files) > 1:
             raise InputError(f"{path} holds {len(logs.files)} files, but line numbers need one: name it, or use text")

@@ -146,6 +146,7 @@ class Coverage(Model):
     baseline_since: Moment | None = None
     baseline_until: Moment | None = None
     timezone: str | None = None
+    encoding: str | None = None
     definitions: tuple[str, ...] = ()
     files: tuple[FileRead, ...] = ()
     assumptions: tuple[str, ...] = ()

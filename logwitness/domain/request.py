@@ -21,6 +21,7 @@ class Request:
     since: str | None = None
     until: str | None = None
     timezone: str | None = None
+    encoding: str | None = None
     ignore: Path | None = None
     definitions: tuple[Path, ...] = ()
     mode: Mode = "react"

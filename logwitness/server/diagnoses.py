@@ -61,6 +61,7 @@ def diagnosis_routes(service: Service) -> APIRouter:
         query: Annotated[Query, Form()] = DEFAULT_QUESTION,
         baseline_name: Annotated[Short, Form(description="A log set or saved baseline, in place of files.")] = None,
         timezone: Annotated[Short, Form()] = None,
+        encoding: Annotated[Short, Form()] = None,
         wait: bool = False,
     ) -> Diagnosis:
         """Upload logs and ask about them. They are deleted as soon as there is an answer."""
@@ -68,7 +69,7 @@ def diagnosis_routes(service: Service) -> APIRouter:
         healthy = (
             "baseline" if baseline else baseline_name and await run_in_threadpool(service.roots.healthy, baseline_name)
         )
-        question = Question.model_construct(query=query, timezone=timezone)
+        question = Question.model_construct(query=query, timezone=timezone, encoding=encoding)
         request = service.request(question, (healthy, "logs") if healthy else None, () if healthy else ("logs",))
         folder = Path(tempfile.mkdtemp(prefix="logwitness-upload-"))
         try:

@@ -28,6 +28,7 @@ class Question(BaseModel):
     until: Short = None
     baseline_offset: Short = None
     timezone: Short = None
+    encoding: Short = None
 
 
 class Diagnosis(BaseModel):

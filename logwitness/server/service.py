@@ -65,7 +65,11 @@ class Service:
         """The request for logs that the server itself has vouched for."""
         request = replace(self.options.request, query=question.query, compare=compare, current_logs=current_logs)
         request = replace(
-            request, since=question.since, until=question.until, timezone=question.timezone or request.timezone
+            request,
+            since=question.since,
+            until=question.until,
+            timezone=question.timezone or request.timezone,
+            encoding=question.encoding,
         )
         request = replace(request, baseline_offset=question.baseline_offset)
         check_request(request)

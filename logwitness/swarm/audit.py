@@ -3,7 +3,6 @@
 A chain cannot show that its own end is missing, so a second file holds the sealed count and the last hash.
 """
 
-import fcntl
 import hmac
 import json
 import os
@@ -13,6 +12,8 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
+
+from filelock import FileLock
 
 from logwitness.errors import InputError, LogwitnessError
 
@@ -25,7 +26,7 @@ class TamperedError(LogwitnessError):
 
 
 class AuditLog:
-    """Any number of processes may append; a lock on the file puts them in order."""
+    """Any number of processes may append; a lock puts them in order."""
 
     def __init__(self, home: Path) -> None:
         self.folder = home / "audit"
@@ -45,7 +46,7 @@ class AuditLog:
             seal = _seal(key, entry)
             file.write(line := f"{json.dumps(entry | {'hash': seal})}\n".encode())
             file.flush()
-            os.fdatasync(file.fileno())
+            os.fsync(file.fileno())
             self._write_head(key, count + 1, seal, size + len(line))
 
     def entries(self) -> Iterator[dict[str, Any]]:
@@ -72,8 +73,7 @@ class AuditLog:
     def _locked(self) -> Iterator[BinaryIO]:
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with self.path.open("a+b") as file:
-                fcntl.flock(file, fcntl.LOCK_EX)
+            with FileLock(self.folder / "lock"), self.path.open("a+b") as file:
                 yield file
         except OSError as error:
             raise InputError(f"the audit log in {self.folder} cannot be used: {error.strerror}") from error

@@ -192,7 +192,9 @@ class LogSet:
 
 def scan(specs: Sequence[str], options: ScanOptions | None = None, progress: Progress | None = None) -> LogSet:
     """Read the logs that `specs` name."""
-    return scan_found(discover(specs), options or ScanOptions(), progress, f"Reading {', '.join(specs)}")
+    options = options or ScanOptions()
+    found = discover(specs, encoding=options.read.encoding)
+    return scan_found(found, options, progress, f"Reading {', '.join(specs)}")
 
 
 def scan_found(found: Discovery, options: ScanOptions, progress: Progress | None = None, label: str = "") -> LogSet:
@@ -216,7 +218,7 @@ def scan_found(found: Discovery, options: ScanOptions, progress: Progress | None
             if progress:
                 progress(label, done, max(total, done + 1))
         assert merger is not None
-        tables = finish(merger.result())
+        tables = finish(merger.result()).in_time_order([s.file.path for s in sources if s.clock.newest_first])
         in_files = InFiles({source.file.path: source for source in sources}, join_pages(pages), window)
         if progress:
             progress(label, max(total, done + 1), max(total, done + 1))

@@ -47,7 +47,9 @@ def recheck(report: Report, settings: Settings, base: Path) -> list[Recheck]:
                     return Recheck(item.id, "fails" if change else "holds", safe(change or item.summary, 200))
                 if item.kind != "line":
                     return _counts(item, sides, base)
-                return _fetched(item, item.origin, stores) if item.origin else _quote(item, base, streams, stores)
+                if item.origin:
+                    return _fetched(item, item.origin, stores)
+                return _quote(item, base, streams, stores, coverage.encoding)
             except LogwitnessError as error:
                 return Recheck(item.id, _outcome(error), safe(str(error)))
 
@@ -90,7 +92,7 @@ def _fetched(item: Evidence, origin: Origin, stores: Refetcher) -> Recheck:
     return Recheck(item.id, "holds", place)
 
 
-def _quote(item: Evidence, base: Path, streams: set[str], stores: Refetcher) -> Recheck:
+def _quote(item: Evidence, base: Path, streams: set[str], stores: Refetcher, encoding: str | None) -> Recheck:
     place = safe(f"{item.path}:{item.line}")
     if item.path in streams:
         return Recheck(item.id, "cannot_recheck", f"{place} was read from a stream")
@@ -98,7 +100,8 @@ def _quote(item: Evidence, base: Path, streams: set[str], stores: Refetcher) -> 
         return Recheck(item.id, "fails", "a quote without its path, line or text")
     quotes = {item.line: item.text} | {near.line: near.text for near in item.context if near.text.strip("… ")}
     wanted = [(max(1, min(quotes)), max(quotes))]
-    lines = read_lines(stores.file(item.path) if is_address(item.path) else str(base / item.path), wanted)
+    file = stores.file(item.path, encoding) if is_address(item.path) else str(base / item.path)
+    lines = read_lines(file, wanted, encoding=encoding)
     for number, quote in quotes.items():
         if number not in lines:
             return Recheck(item.id, "fails", f"{safe(item.path)} has no line {number}")
@@ -134,7 +137,8 @@ def _under(base: Path, name: str) -> str:
 def _scan_again(
     coverage: Coverage, fetcher: Fetcher, base: Path, resources: ExitStack
 ) -> dict[Side, LogSet | LogwitnessError | None]:
-    read = ReadOptions(timezone=coverage.timezone, definitions=tuple(base / path for path in coverage.definitions))
+    definitions = tuple(base / path for path in coverage.definitions)
+    read = ReadOptions(timezone=coverage.timezone, definitions=definitions, encoding=coverage.encoding)
 
     def side(name: Side, specs: tuple[str, ...], options: ScanOptions) -> LogSet | LogwitnessError | None:
         try:

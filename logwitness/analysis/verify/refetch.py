@@ -16,6 +16,7 @@ from logwitness.sources.inputs.stores.filing import MARK, lines_of
 from logwitness.sources.inputs.stores.paging import patiently
 from logwitness.sources.inputs.stores.prometheus import Prometheus
 from logwitness.sources.inputs.stores.store import MILLISECOND, Entry, Span, StoreError, nanoseconds
+from logwitness.sources.reading import ReadOptions
 
 # Prometheus refuses more.
 _MOST_STEPS = 11_000
@@ -31,12 +32,13 @@ class Refetcher:
         self._files: dict[str, list[LogFile]] = {}
         self._instants: dict[tuple[str, int], list[Entry]] = {}
 
-    def file(self, path: str) -> LogFile:
+    def file(self, path: str, encoding: str | None) -> LogFile:
         """A cited file of another host."""
         if is_query(whole := path.partition("!/")[0]):
             raise InputError(f"{path}: a quote from a store without its record's id")
         if whole not in self._files:
-            self._files[whole] = self._resources.enter_context(self._fetcher.find([whole], ScanOptions())).files
+            found = self._fetcher.find([whole], ScanOptions(ReadOptions(encoding=encoding)))
+            self._files[whole] = self._resources.enter_context(found).files
         if file := next((file for file in self._files[whole] if file.path == path), None):
             return file
         raise InputError(f"{path}: no such file")

@@ -28,6 +28,8 @@ _MESSAGE_KEY = re.compile(r"@?(?:message|msg|body|textPayload|line|log)", re.IGN
 _PLACE = "\U0010fffd"
 _PLACES = re.compile(_PLACE + r"(\d+)")
 _STRING = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?')
+# These strings become keys, which must stay as they are.
+_NAMES_A_FIELD = re.compile(r'\s*"(?:key|field)":')
 _SPACE = re.compile(r"\s*")
 
 
@@ -86,7 +88,7 @@ def _with_place(line: str, number: int) -> str:
     end = len(body) - 1 if body.endswith('"') else -1
     if end < 0 and '{"' in line:
         end = max((found.end(1) - 1 for found in _STRING.finditer(line) if not found[2]), default=-1)
-    return line if end < 0 else f"{line[:end]}{_PLACE}{number}{line[end:]}"
+    return line if end < 0 or _NAMES_A_FIELD.match(line) else f"{line[:end]}{_PLACE}{number}{line[end:]}"
 
 
 def _line_of(record: Record) -> int:

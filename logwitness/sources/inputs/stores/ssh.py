@@ -133,7 +133,7 @@ def _journal_entry(line: bytes) -> Entry:
         raise StoreError("journalctl printed something other than an entry") from error
 
 
-def copy_files(address: Address, config: Path | None, spool: Spool) -> Iterator[Found]:
+def copy_files(address: Address, config: Path | None, spool: Spool, encoding: str = "utf-8") -> Iterator[Found]:
     """The files, folders or glob that an address names. They come as one tar, which keeps their names and dates."""
     host, start = Host(address, config), spool.size
     try:
@@ -149,7 +149,9 @@ def copy_files(address: Address, config: Path | None, spool: Spool) -> Iterator[
             raise UnavailableError(f"{address}: {error}") from error
         yield Problem(str(address), f"not all of it was read: {error}")
     extent, root = spool.since(start), f"ssh://{host.name}"
-    for found in examine(LogFile(root, "", "", extent.length, modified=time.time(), extent=extent), spool):
+    for found in examine(
+        LogFile(root, "", "", extent.length, modified=time.time(), extent=extent), spool, None, encoding
+    ):
         path = found.path.replace(f"{root}!/./", f"{root}/", 1).replace(f"{root}!/", f"{root}/", 1)
         if isinstance(found, Problem):
             yield replace(found, path=path)
