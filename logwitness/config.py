@@ -32,7 +32,7 @@ class Settings:
     ollama_host: str = "http://127.0.0.1:11434"
     openai_api_key: str | None = field(default=None, repr=False)
     openai_base_url: str | None = None
-    openai_model: str = "gpt-4o-mini"
+    openai_model: str | None = None
     local_quantisation: str = "Q4_K_M"
     local_model: Path | None = None
     local_threads: int | None = None
@@ -55,6 +55,29 @@ class Settings:
     triage_url: str | None = None
     triage_model: str | None = None
     triage_key: str | None = field(default=None, repr=False)
+    anthropic_api_key: str | None = field(default=None, repr=False)
+    anthropic_base_url: str | None = None
+    anthropic_model: str | None = None
+    gemini_api_key: str | None = field(default=None, repr=False)
+    gemini_base_url: str | None = None
+    gemini_model: str | None = None
+    openrouter_api_key: str | None = field(default=None, repr=False)
+    openrouter_base_url: str | None = None
+    openrouter_model: str | None = None
+    vllm_api_key: str | None = field(default=None, repr=False)
+    vllm_base_url: str | None = None
+    vllm_model: str | None = None
+    azure_openai_api_key: str | None = field(default=None, repr=False)
+    azure_openai_endpoint: str | None = None
+    azure_openai_deployment: str | None = None
+    bedrock_base_url: str | None = None
+    bedrock_model: str | None = None
+    aws_region: str | None = None
+    trust: str | None = None
+
+    def named(self, name: str) -> str | None:
+        """A text setting, by its name in the environment."""
+        return getattr(self, _TEXTS[name]) if name else None
 
 
 _TEXTS = {
@@ -62,6 +85,25 @@ _TEXTS = {
     "OPENAI_API_KEY": "openai_api_key",
     "OPENAI_BASE_URL": "openai_base_url",
     "OPENAI_MODEL": "openai_model",
+    "ANTHROPIC_API_KEY": "anthropic_api_key",
+    "ANTHROPIC_BASE_URL": "anthropic_base_url",
+    "ANTHROPIC_MODEL": "anthropic_model",
+    "GEMINI_API_KEY": "gemini_api_key",
+    "GEMINI_BASE_URL": "gemini_base_url",
+    "GEMINI_MODEL": "gemini_model",
+    "OPENROUTER_API_KEY": "openrouter_api_key",
+    "OPENROUTER_BASE_URL": "openrouter_base_url",
+    "OPENROUTER_MODEL": "openrouter_model",
+    "VLLM_API_KEY": "vllm_api_key",
+    "VLLM_BASE_URL": "vllm_base_url",
+    "VLLM_MODEL": "vllm_model",
+    "AZURE_OPENAI_API_KEY": "azure_openai_api_key",
+    "AZURE_OPENAI_ENDPOINT": "azure_openai_endpoint",
+    "AZURE_OPENAI_DEPLOYMENT": "azure_openai_deployment",
+    "BEDROCK_BASE_URL": "bedrock_base_url",
+    "BEDROCK_MODEL": "bedrock_model",
+    "AWS_REGION": "aws_region",
+    "LOGWITNESS_TRUST": "trust",
     "LOGWITNESS_LOCAL_QUANTISATION": "local_quantisation",
     "LOGWITNESS_EMBEDDING_MODEL": "embedding_model",
     "LOGWITNESS_MEMORY_MODEL": "memory_model",

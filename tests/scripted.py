@@ -17,7 +17,8 @@ _BLANK = {
 class Scripted:
     """Each turn is an action. In it, `@words` stands for the id of the first line shown that has those words."""
 
-    def __init__(self, *turns, name="scripted", context_tokens=100_000):
+    def __init__(self, *turns, name="scripted", context_tokens=100_000, capable=True):
+        self.capable = capable
         self.name, self.context_tokens, self._turns, self.prompts = name, context_tokens, list(turns), []
 
     def complete(self, messages, schema, *, max_tokens, seconds):

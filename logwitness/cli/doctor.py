@@ -13,8 +13,9 @@ from logwitness.cli import options
 from logwitness.cli.options import described, new_app
 from logwitness.config import Settings, load_settings
 from logwitness.errors import LogwitnessError, UnavailableError, install_command
-from logwitness.execution.llm.ladder import open_runtime
-from logwitness.execution.llm.tiers import OLLAMA_TIERS, best_at_hand, models_on_this_machine, parse_tiers
+from logwitness.execution.llm.ladder import Ladder, open_runtime
+from logwitness.execution.llm.tiers import models_on_this_machine, parse_tiers
+from logwitness.execution.models import models
 
 app = new_app()
 
@@ -23,7 +24,9 @@ _EXTRAS = {
     "fast": ("the DistilBERT fast path", ("onnxruntime", "onnx", "tokenizers", "huggingface_hub")),
     "train": ("logwitness train", ("torch", "transformers")),
     "local": ("--llm local", ("llama_cpp", "huggingface_hub")),
-    "rag": ("indexes and search by meaning", ("llama_index", "faiss", "sentence_transformers", "pypdf")),
+    "anthropic": ("--llm anthropic", ("langchain_anthropic",)),
+    "bedrock": ("--llm bedrock", ("langchain_aws",)),
+    "rag": ("PDFs and search by meaning", ("llama_index", "faiss", "sentence_transformers", "pypdf")),
     "memory": ("recall of similar incidents", ("faiss", "onnxruntime", "tokenizers", "huggingface_hub")),
     "kubernetes": ("actions on a cluster", ("kubernetes",)),
     "ray": ("--engine ray", ("ray",)),
@@ -47,18 +50,20 @@ class Check:
 
 
 def _tiers(settings: Settings) -> Iterator[Check]:
-    best = best_at_hand(settings)
-    yield Check("tier", "auto", True, f"uses {best.name}" if best else "no LLM is on this machine, so rules answer")
-    present = models_on_this_machine(settings.ollama_host)
-    known = {tags[0] for tags in OLLAMA_TIERS.values()} | {"mistral:latest"}
-    others = [f"ollama:{model}" for model in present if model not in known]
-    for name in (*reversed(OLLAMA_TIERS), *others, "local", "openai"):
-        (tier,) = parse_tiers(name, settings) or ()
+    with closing(Ladder("auto", settings)) as auto:
+        used = [f"uses {runtime.name}" for runtime in auto.runtimes] or ["no LLM is on this machine, so rules answer"]
+    yield Check("tier", "auto", not auto.trouble, auto.trouble or safe(used[0]))
+    known = models()
+    short = {tag for model in known.ollama.values() for tag in (model.tags[0], f"{model.tags[0]}:latest")}
+    others = [f"ollama:{model}" for model in models_on_this_machine(settings.ollama_host) if model not in short]
+    for name in (*known.ollama, *others, "local", *known.providers):
         try:
+            (tier,) = parse_tiers(name, settings) or ()
             with closing(open_runtime(tier, settings, fetch=False)) as runtime:
-                yield Check(
-                    "tier", safe(name), True, safe(f"{tier.model}, {runtime.context_tokens:,} tokens of context")
-                )
+                model = runtime.name.partition(":")[2] if name in known.providers else tier.model
+                trust = "capable" if runtime.capable else "small"
+                detail = f"{model}, {trust}, {runtime.context_tokens:,} tokens of context"
+                yield Check("tier", safe(name), True, safe(detail))
         except UnavailableError as error:
             yield Check("tier", safe(name), False, str(error))
 

@@ -3,13 +3,18 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from functools import cached_property
+from importlib.util import find_spec
 
 from logwitness.config import Settings
-from logwitness.errors import UnavailableError
+from logwitness.errors import UnavailableError, missing_extra
+from logwitness.execution.llm.notices import announce
 from logwitness.execution.llm.runtime import HOSTED_CONTEXT, Runtime, default_context
-from logwitness.execution.llm.tiers import Tier, best_at_hand, parse_tiers
+from logwitness.execution.llm.tiers import Tier, at_hand, parse_tiers, stated_parameters
+from logwitness.execution.models import models
 
 Progress = Callable[[str, int, int], None]
+
+_USUAL_PARAMETERS = 7 * 10**9
 
 
 def open_runtime(tier: Tier, settings: Settings, progress: Progress | None = None, *, fetch: bool = True) -> Runtime:
@@ -18,13 +23,24 @@ def open_runtime(tier: Tier, settings: Settings, progress: Progress | None = Non
         from logwitness.execution.llm.ollama import OllamaRuntime
 
         return OllamaRuntime(tier, settings, progress, fetch=fetch)
-    if tier.runtime == "openai":
+    if tier.runtime == "local":
+        from logwitness.execution.llm.local import LocalRuntime
+
+        return LocalRuntime(tier, settings, progress, fetch=fetch)
+    client = models().providers[tier.runtime].client
+    if client == "openai":
         from logwitness.execution.llm.openai import OpenAIRuntime
 
         return OpenAIRuntime(tier, settings)
-    from logwitness.execution.llm.local import LocalRuntime
+    if not find_spec("langchain_anthropic" if client == "anthropic" else "langchain_aws"):
+        raise missing_extra(client, f"--llm {tier.runtime}")
+    if client == "anthropic":
+        from logwitness.execution.llm.anthropic import AnthropicRuntime
 
-    return LocalRuntime(tier, settings, progress, fetch=fetch)
+        return AnthropicRuntime(tier, settings)
+    from logwitness.execution.llm.bedrock import BedrockRuntime
+
+    return BedrockRuntime(tier, settings)
 
 
 class Ladder:
@@ -53,23 +69,28 @@ class Ladder:
     def likely_context(self) -> int:
         """The first tier's context as far as its name tells, for showing a prompt without calling any server."""
         tier = self._named[0] if self._named else None
-        if tier and tier.runtime == "openai":
+        if tier and tier.runtime in models().providers:
             return self._settings.context_tokens or HOSTED_CONTEXT
-        billions = 7 if tier is None else 0 if tier.runtime == "local" else 14 if tier.name in ("phi3", "qwen14") else 7
-        return default_context(billions * 10**9, HOSTED_CONTEXT, self._settings.context_tokens)
+        size = 0 if tier and tier.runtime == "local" else (tier and stated_parameters(tier.model)) or _USUAL_PARAMETERS
+        return default_context(size, HOSTED_CONTEXT, self._settings.context_tokens)
 
     @cached_property
     def runtimes(self) -> Sequence[Runtime]:
         """The runtimes to try in turn; empty when there is no model. The first use settles `auto`."""
         if self._named is not None:
             return [self._open(tier, fetch=True) for tier in self._named]
-        if not (found := best_at_hand(self._settings)):
-            return []
-        try:
-            return [self._open(found, fetch=False)]
-        except UnavailableError as error:
-            self.trouble = str(error)
-            return []
+        passed_over = []
+        for tier in at_hand(self._settings):
+            try:
+                runtime = self._open(tier, fetch=False)
+            except UnavailableError as error:
+                passed_over.append(str(error))
+            else:
+                for reason in passed_over:
+                    announce(f"auto uses {runtime.name}, since {reason}")
+                return [runtime]
+        self.trouble = passed_over[0] if passed_over else None
+        return []
 
     def _open(self, tier: Tier, *, fetch: bool) -> Runtime:
         return self._opened.enter_context(closing(open_runtime(tier, self._settings, self._progress, fetch=fetch)))

@@ -24,7 +24,9 @@ from logwitness.execution.llm.runtime import (
     parse_reply,
     require_fit,
 )
-from logwitness.execution.llm.tiers import LOCAL_REPOSITORY, Tier, downloaded_model
+from logwitness.execution.llm.tiers import Tier, downloaded_model
+from logwitness.execution.llm.trust import is_capable
+from logwitness.execution.models import models, pinned
 
 _TEXT_CHARACTER = r"""text-character ::= [^"\\\x00-\x1f] | "\\" ["\\/nt]"""
 
@@ -47,14 +49,16 @@ class LocalRuntime:
             raise UnavailableError(f"{path} is not a file: give the path of a .gguf model")
         # Half the logical cores are the physical ones, and more threads than free cores is many times slower.
         threads = settings.local_threads or max(1, (os.cpu_count() or 2) // 2)
-        self.context_tokens = default_context(*_size(path), settings.context_tokens)
+        parameters, trained_for = _size(path)
+        self.context_tokens = default_context(parameters, trained_for, settings.context_tokens)
+        self.capable = is_capable(tier.name, path.name, settings, parameters)
         self._llama = _load(path, n_ctx=self.context_tokens, n_threads=threads, n_threads_batch=threads, seed=0)
 
     def complete(self, messages: Sequence[BaseMessage], schema: Schema, *, max_tokens: int, seconds: float) -> Reply:
         """Ask once. Time is checked between new tokens: reading the prompt cannot be interrupted."""
         require_fit(self, messages, max_tokens)
         deadline = time.monotonic() + seconds
-        text, prompt = "", 0
+        text, prompt, ending = "", 0, None
         try:
             for chunk in self._llama.create_chat_completion(
                 chat_turns(messages),
@@ -65,11 +69,12 @@ class LocalRuntime:
             ):
                 prompt = prompt or self._llama.n_tokens
                 text += chunk["choices"][0]["delta"].get("content") or ""
+                ending = chunk["choices"][0].get("finish_reason")
                 if time.monotonic() > deadline:
                     raise ModelError(f"no reply within {seconds:.0f} s")
         except (ValueError, RuntimeError) as error:
             raise ModelError(safe(str(error), 200)) from error
-        return parse_reply(text, prompt, self._llama.n_tokens - prompt)
+        return parse_reply(text, prompt, self._llama.n_tokens - prompt, cut=ending == "length")
 
     def close(self) -> None:
         """Free the weights."""
@@ -115,14 +120,15 @@ def _download(path: Path, progress: Callable[[str, int, int], None] | None) -> N
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import HTTPError
 
+    repository, revision = pinned(models().local.repository)
     label = f"Downloading {path.name}"
     if progress:
         progress(label, 0, 1)
     try:
-        hf_hub_download(LOCAL_REPOSITORY, path.name, local_dir=path.parent)
+        hf_hub_download(repository, path.name, revision=revision, local_dir=path.parent)
     except (OSError, ValueError, HTTPError) as error:
         raise UnavailableError(
-            f"{path.name} could not be downloaded from {LOCAL_REPOSITORY} ({type(error).__name__}): check the network "
+            f"{path.name} could not be downloaded from {repository} ({type(error).__name__}): check the network "
             "and LOGWITNESS_LOCAL_QUANTISATION, or set LOGWITNESS_LOCAL_MODEL to a .gguf file"
         ) from error
     if progress:

@@ -19,6 +19,10 @@ Schema = Mapping[str, Any]
 
 # Hosted chat models all hold at least this much.
 HOSTED_CONTEXT = 128_000
+# Hosted models may think before they write, and that counts against the reply's limit.
+THINKING_TOKENS = 8000
+# A server lists or describes its models at once.
+LOOK_UP_SECONDS = 10
 # A chat template wraps each message in a few marker tokens.
 _TOKENS_PER_MESSAGE = 8
 # The meanest common tokenisers spend a token on every digit and sign, and one on about four letters.
@@ -27,6 +31,10 @@ _PIECE = re.compile(r"[A-Z]?[a-z]{1,4}|[A-Z]{1,2}|\S|\n| (?=\d)")
 _MARGIN = 1.05
 # Runtimes read these as the end of a turn, so a log line that held one could speak as the system.
 _TURN_MARK = re.compile(r"<(?=[|｜]|/?s>|<?/?SYS>|(?:start|end)_of_turn>)|\[(?=/?(?:INST|SYSTEM_PROMPT|TOOL_\w+)\])")
+# A server that does not hold the model to the schema lets it fence its JSON, and may leave its thoughts in front.
+_THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_FENCE = re.compile(r"```(?:json)?\s*(\{.*\})\s*```", re.DOTALL | re.IGNORECASE)
+_LIMITS = ("minLength", "maxLength", "maxItems", "minimum", "maximum")
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,7 @@ class Reply:
 
 
 class ModelError(LogwitnessError):
-    """One call failed: a time-out, a quota, or output that is not a JSON object. It is never retried."""
+    """One call failed: a time-out, a quota, or output that is not a JSON object."""
 
 
 class Runtime(Protocol):
@@ -53,8 +61,12 @@ class Runtime(Protocol):
     def context_tokens(self) -> int:
         """How many tokens the prompt and the reply may take together."""
 
+    @property
+    def capable(self) -> bool:
+        """Whether its trust is `capable` and not `small`; see trust.py."""
+
     def complete(self, messages: Sequence[BaseMessage], schema: Schema, *, max_tokens: int, seconds: float) -> Reply:
-        """Ask once, with decoding held to `schema`. Raises `ModelError`."""
+        """Ask, with decoding held to `schema`. Waits for a busy server count against `seconds`. Raises `ModelError`."""
 
     def close(self) -> None:
         """Release the connection or the weights."""
@@ -68,6 +80,14 @@ def text_field(most_characters: int) -> Schema:
 def record(**fields: Schema) -> Schema:
     """An object for a schema, closed and with every field required, as OpenAI's strict mode demands."""
     return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+
+
+def without_limits(schema: Any) -> Any:
+    """The schema without bounds on lengths and numbers, which hosted strict modes do not all accept."""
+    if isinstance(schema, Mapping):
+        kept = {key: value for key, value in schema.items() if key not in _LIMITS or isinstance(value, Mapping)}
+        return {key: without_limits(value) for key, value in kept.items()}
+    return [without_limits(item) for item in schema] if isinstance(schema, list | tuple) else schema
 
 
 def estimate_tokens(text: str) -> int:
@@ -113,14 +133,18 @@ def require_fit(runtime: Runtime, messages: Sequence[BaseMessage], max_tokens: i
         )
 
 
-def parse_reply(text: str | None, prompt: int | None, completion: int | None) -> Reply:
-    """The reply in a model's output."""
+def parse_reply(text: str | None, prompt: int | None, completion: int | None, *, cut: bool = False) -> Reply:
+    """The reply in a model's output. `cut` is whether the output ended at its limit of tokens."""
+    said = _THOUGHTS.sub("", text or "").strip()
+    if not said.startswith("{") and (fenced := _FENCE.search(said)):
+        said = fenced[1]
     try:
-        data = json.loads(text or "", strict=False)
+        data = json.loads(said, strict=False)
     except (ValueError, RecursionError):
         data = None
     if not isinstance(data, dict):
-        raise ModelError(f"the reply is not a JSON object: {safe(text or '', 80)!r}")
+        fault = "was cut off at its length limit" if cut else "is not a JSON object"
+        raise ModelError(f"the reply {fault}: {safe(text or '', 80)!r}")
     return Reply(data, prompt or 0, completion or 0)
 
 

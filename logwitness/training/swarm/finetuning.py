@@ -10,6 +10,7 @@ from typing import Any
 
 from logwitness.domain.evidence import Model
 from logwitness.errors import InputError, UnavailableError
+from logwitness.execution.models import pinned
 from logwitness.swarm.records import Record
 
 MODELS = {"phi3": "microsoft/Phi-3-mini-4k-instruct", "qwen3b": "Qwen/Qwen2.5-3B-Instruct"}
@@ -86,13 +87,16 @@ def _load(name: str, four_bit: bool) -> tuple[Any, Any]:
     from transformers.utils import logging
 
     logging.disable_progress_bar()
+    name, revision = pinned(name)
     try:
-        tokenizer = AutoTokenizer.from_pretrained(name)
+        tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
         if not four_bit:
-            model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+            model = AutoModelForCausalLM.from_pretrained(name, revision=revision, dtype=torch.float32)
             return tokenizer, model.to("cuda" if torch.cuda.is_available() else "cpu")
         bits = BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=torch.bfloat16)
-        model = AutoModelForCausalLM.from_pretrained(name, quantization_config=bits, device_map="auto")
+        model = AutoModelForCausalLM.from_pretrained(
+            name, revision=revision, quantization_config=bits, device_map="auto"
+        )
         return tokenizer, prepare_model_for_kbit_training(model)
     except (OSError, ValueError) as error:
         raise UnavailableError(f"the model {name} cannot be loaded: {str(error).splitlines()[0]}") from error

@@ -48,5 +48,5 @@ def test_a_tiny_model_gives_valid_actions_and_makes_nothing_worse(runtime, monke
 def test_the_longest_strings_of_a_large_model_do_not_crash_llama_cpp():
     schema = turn_schema(room_for(128_000, 12), {}, [], fact=False)
     ladder = Ladder(f"local:{rigs.gguf()}", Settings(local_threads=1))
-    with closing(ladder), pytest.raises(ModelError, match=r"not a JSON object: .*thought"):
+    with closing(ladder), pytest.raises(ModelError, match=r"cut off at its length limit: .*thought"):
         ladder.runtimes[0].complete([HumanMessage("Why?")], schema, max_tokens=8, seconds=120)

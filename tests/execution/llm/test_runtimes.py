@@ -53,8 +53,7 @@ def test_context_follows_the_model_and_never_exceeds_its_training():
 @pytest.mark.parametrize(
     ("reply", "reason"),
     [
-        ((429, {"error": "quota is used up"}), "quota"),
-        ((500, {"error": "runner died"}), "runner died"),
+        ((400, {"error": "bad grammar"}), "bad grammar"),
         (saying('{"word": "cut of'), "not a JSON object"),
         (saying("[1]"), "not a JSON object"),
         ((200, {"unexpected": True}), "."),
@@ -129,7 +128,7 @@ def test_vllm_states_its_context_and_its_models():
             Ladder("openai", Settings(openai_base_url=url)).check()
 
 
-@pytest.mark.parametrize(("model", "temperature"), [("gpt-4o-mini", 0), ("o4-mini", None)])
+@pytest.mark.parametrize(("model", "temperature"), [("llama-3.3-70b", 0), ("gpt-6-luna", None)])
 def test_a_hosted_model_gets_only_what_it_accepts(monkeypatch, model, temperature):
     monkeypatch.setattr(OpenAIRuntime, "_model_card", lambda _: {})
     settings = Settings(openai_api_key="key", openai_base_url="https://example.com/v1")

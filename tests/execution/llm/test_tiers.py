@@ -8,8 +8,9 @@ from stub_server import stub_server
 
 from logwitness.config import Settings
 from logwitness.errors import InputError, UnavailableError
+from logwitness.execution.llm.endpoints import is_loopback
 from logwitness.execution.llm.ladder import Ladder
-from logwitness.execution.llm.tiers import best_at_hand, downloaded_model, is_loopback, parse_tiers
+from logwitness.execution.llm.tiers import at_hand, downloaded_model, parse_tiers
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def bare(tmp_path):
         ("llama3", "ollama", "llama3:8b"),
         ("phi3", "ollama", "phi3:medium"),
         (" Qwen14 ", "ollama", "qwen2.5:14b"),
-        ("openai", "openai", "gpt-4o-mini"),
+        ("openai", "openai", "gpt-6-luna"),
         ("ollama:gemma3:4b", "ollama", "gemma3:4b"),
         ("OpenAI:Org/Model", "openai", "Org/Model"),
         ("local:models/A.gguf", "local", "models/A.gguf"),
@@ -75,7 +76,7 @@ def test_auto_takes_the_best_model_that_is_really_here(tmp_path):
         {"name": "qwen2.5:14b", "remote_host": "https://example.com"},
     ]
     with stub_server({"/api/tags": (200, {"models": models})}) as (url, _):
-        tier = best_at_hand(Settings(home=tmp_path, ollama_host=url))
+        tier, _ = at_hand(Settings(home=tmp_path, ollama_host=url))
     assert (tier.name, tier.model) == ("llama3", "llama3:latest")
 
 
@@ -91,20 +92,20 @@ def test_auto_asks_nothing_until_a_model_is_needed_and_never_pulls(tmp_path):
 
 def test_auto_never_uses_a_key_or_another_machine(tmp_path, monkeypatch):
     monkeypatch.setattr("socket.create_connection", lambda *_, **__: pytest.fail("auto opened a connection"))
-    assert best_at_hand(Settings(home=tmp_path, ollama_host="gpu.example.com", openai_api_key="key")) is None
+    assert at_hand(Settings(home=tmp_path, ollama_host="gpu.example.com", openai_api_key="key")) == []
 
 
 def test_auto_falls_to_downloaded_weights(bare):
-    assert best_at_hand(bare) is None
+    assert at_hand(bare) == []
     downloaded_model(bare).parent.mkdir()
     downloaded_model(bare).touch()
-    assert best_at_hand(bare).name == "local"
+    assert at_hand(bare)[0].name == "local"
 
 
 @pytest.mark.parametrize("reply", [[], {"models": None}, {"models": [1]}, {}])
 def test_auto_ignores_a_server_that_is_not_ollama(tmp_path, reply):
     with stub_server({"/api/tags": (200, reply)}) as (url, _):
-        assert best_at_hand(Settings(home=tmp_path, ollama_host=url)) is None
+        assert at_hand(Settings(home=tmp_path, ollama_host=url)) == []
 
 
 def test_what_counts_as_this_machine():
@@ -117,6 +118,6 @@ def test_without_a_model_no_client_library_loads(flag):
     code = (
         "import sys; from logwitness.config import load_settings; from logwitness.execution.llm.ladder import Ladder;"
         f"assert Ladder({flag!r}, load_settings()).runtimes == [];"
-        "assert not {'ollama', 'openai', 'llama_cpp', 'httpx'} & set(sys.modules)"
+        "assert not {'ollama', 'openai', 'llama_cpp', 'httpx', 'anthropic', 'botocore'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
