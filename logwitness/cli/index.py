@@ -1,4 +1,4 @@
-"""`logwitness index`: build, update and inspect the indexes that search by meaning uses."""
+"""`logwitness index`: build, update and inspect the indexes of documents and logs."""
 
 import json
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from logwitness.errors import InputError
 if TYPE_CHECKING:
     from logwitness.rag.store import Source
 
-app = new_app("Index runbooks, papers and log sets for search by meaning. With no command, it runs `build`.")
+app = new_app("Index runbooks, papers and log sets. With no command, it runs `build`.")
 
 Domain = Literal["runtime", "knowledge"]
 _DEFAULT_PAPERS = 50
@@ -37,17 +37,18 @@ def build(
     domain: Annotated[Domain | None, typer.Option(help="Which index. By default each path's files decide.")] = None,
 ) -> None:
     """Add paths to the indexes. With none, index the shipped runbooks and the log sets under data/sources/."""
-    from logwitness.rag import indexing, sources
+    from logwitness.rag import embedding, indexing, sources
 
     settings = load_settings()
-    indexing.require_extra()
     added: dict[Domain, list[Source]] = {}
     if not paths and domain != "runtime":
         added["knowledge"] = [sources.runbooks()]
-    if not paths and domain != "knowledge":
+    if not paths and (domain == "runtime" or (domain is None and embedding.installed())):
+        indexing.require_extra("runtime")
         added["runtime"] = [sources.logs(folder) for folder in sources.log_sets(settings)]
     for path in (sources.locate(given, settings) for given in paths or ()):
         chosen = domain or sources.domain_of(path)
+        indexing.require_extra(chosen)
         added.setdefault(chosen, []).append(sources.logs(path) if chosen == "runtime" else sources.documents(path))
     if not any(added.values()):
         raise InputError(f"{settings.data / 'sources'} holds no log sets: name the logs to index")
@@ -59,10 +60,10 @@ def build(
 @app.command(**described("logwitness index update"))
 def update() -> None:
     """Read changed sources again, and embed only what is new."""
-    from logwitness.rag import store
+    from logwitness.rag import embedding, store
 
     settings = load_settings()
-    domains: tuple[Domain, ...] = ("knowledge", "runtime")
+    domains: tuple[Domain, ...] = ("knowledge", "runtime") if embedding.installed() else ("knowledge",)
     built = [domain for domain in domains if store.load(store.folder_of(domain, settings))]
     if not built:
         raise InputError("there is no index to update: run logwitness index")
@@ -77,12 +78,10 @@ def arxiv(
     snapshot: Annotated[Path | None, typer.Option(help="arXiv's metadata snapshot, in place of its API.")] = None,
 ) -> None:
     """Add the titles and abstracts of matching arXiv papers to the knowledge index."""
-    from logwitness.rag import indexing
     from logwitness.rag.arxiv import fetch, search_snapshot
     from logwitness.rag.store import Source
 
     settings, asked = load_settings(), " ".join(" ".join(query).split())
-    indexing.require_extra()
     with progress_bars() as progress:
         if snapshot:
             papers = search_snapshot(snapshot, asked, limit, progress)
@@ -115,11 +114,11 @@ def status(format: options.Format = "text") -> None:
 
 
 def _update(domain: Domain, settings: Settings, added: Sequence["Source"] = ()) -> None:
-    from logwitness.rag import indexing
+    from logwitness.rag import embedding, indexing
 
     with progress_bars() as progress:
         embedded = indexing.update(domain, settings, added, progress)
-    _show(settings, domain, f"; {embedded:,} newly embedded")
+    _show(settings, domain, f"; {embedded:,} newly embedded" if embedding.installed() else "")
 
 
 def _show(settings: Settings, domain: Domain | None = None, more: str = "") -> None:

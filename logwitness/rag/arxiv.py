@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 from logwitness import __version__
 from logwitness.analysis.redaction import safe
 from logwitness.errors import InputError, UnavailableError
-from logwitness.rag.embedding import Progress
+from logwitness.execution.embedding.embedder import Progress
 from logwitness.rag.keywords import terms
 from logwitness.rag.store import Entry, locked
 

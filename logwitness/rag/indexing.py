@@ -6,16 +6,16 @@ from pathlib import Path
 from logwitness.config import Settings
 from logwitness.domain.report import Domain
 from logwitness.errors import InputError, missing_extra
+from logwitness.execution.embedding.embedder import Progress
 from logwitness.rag import embedding, sources, store
-from logwitness.rag.embedding import Progress
 from logwitness.rag.search import vectors_for
 from logwitness.rag.store import MAX_ENTRIES, Index, Source
 
 
-def require_extra() -> None:
-    """Refuse before any reading or fetching if the result could not be indexed."""
-    if not embedding.installed():
-        raise missing_extra("rag", "Building an index")
+def require_extra(domain: Domain) -> None:
+    """Documents are also searched by keyword. An index of logs holds nothing of use but its vectors."""
+    if domain == "runtime" and not embedding.installed():
+        raise missing_extra("rag", "An index of logs")
 
 
 def update(domain: Domain, settings: Settings, added: Sequence[Source] = (), progress: Progress | None = None) -> int:
@@ -23,7 +23,7 @@ def update(domain: Domain, settings: Settings, added: Sequence[Source] = (), pro
 
     A source whose files are missing is kept, since its disk may only be unmounted; searches leave it out.
     """
-    require_extra()
+    require_extra(domain)
     folder = store.folder_of(domain, settings)
     with store.locked(folder):
         old = store.load(folder)
@@ -40,7 +40,6 @@ def update(domain: Domain, settings: Settings, added: Sequence[Source] = (), pro
 
 def remove(name: str, settings: Settings) -> Domain:
     """Forget a source, given as `status` lists it or as it was given to `build`, and say where it was."""
-    require_extra()
     names = {name, str(Path(name).resolve()), str((settings.data / "sources" / name).resolve())}
     domains: tuple[Domain, ...] = ("knowledge", "runtime")
     for domain in domains:
@@ -63,6 +62,9 @@ def _write(
             f"the index would hold {len(texts):,} texts, over its limit of {MAX_ENTRIES:,}: "
             "index less, or make room with logwitness index remove"
         )
+    if not embedding.installed():
+        store.save(folder, index, [])
+        return 0
     known = store.known_vectors(folder, old, index.model)
     store.save(folder, index, vectors_for(texts, index.model, known, progress, download=True))
     return len(set(texts) - known.keys())

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from logwitness.analysis.text import stem, words
 
@@ -22,11 +23,15 @@ def terms(text: str) -> list[str]:
     return [stem(word) for word in words(text) if word not in filler]
 
 
+def _named(text: str) -> list[str]:
+    return [term for term in terms(text) if term.isalpha() and len(term) > 1]
+
+
 class Keywords:
     """An inverted index over some texts."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        self._size = len(texts)
+        self._texts, self._size = texts, len(texts)
         self._postings: dict[str, list[tuple[int, float]]] = {}
         counts = [Counter(terms(text)) for text in texts]
         average = sum(count.total() for count in counts) / max(1, len(counts)) or 1
@@ -44,6 +49,16 @@ class Keywords:
             for position, strength in self._postings.get(term, ()):
                 scores[position] = scores.get(position, 0.0) + weight * strength / possible
         return scores
+
+    def coverage(self, query: str, position: int) -> float:
+        """How much of the query a text holds, from 0 to 1. Rare words count most, and numbers not at all."""
+        held = set(terms(self._texts[position]))
+        weights = {term: self._rarity(term) for term in _named(query)}
+        return sum(weight for term, weight in weights.items() if term in held) / (sum(weights.values()) or 1)
+
+    def quoted(self, query: str, position: int) -> int:
+        """How many pairs of neighbouring words a text shares with the query, as when it quotes an error."""
+        return len(set(pairwise(_named(query))) & set(pairwise(_named(self._texts[position]))))
 
     def _rarity(self, term: str) -> float:
         holders = max(1, len(self._postings.get(term, ())))

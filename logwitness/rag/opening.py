@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from logwitness.config import Settings
 from logwitness.domain.report import Domain
 from logwitness.errors import InputError, UnavailableError, missing_extra
+from logwitness.execution.embedding.embedder import Progress
 from logwitness.rag import embedding, store
-from logwitness.rag.embedding import Progress
 from logwitness.rag.search import Search
 
 # Embedding this many short texts takes about a quarter of a minute on two cores, which a question can bear.

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from logwitness.rag.embedding import Progress, Vector, embed
+from logwitness.execution.embedding.embedder import Progress, Vector
+from logwitness.rag.embedding import embed
 from logwitness.rag.keywords import Keywords
 from logwitness.rag.vectors import Vectors
 
@@ -19,6 +20,7 @@ class Hit:
 
     position: int
     score: float
+    cosine: float = 0.0
 
 
 class Search:
@@ -31,16 +33,16 @@ class Search:
         known: Mapping[str, Vector] | None = None,
         progress: Progress | None = None,
     ) -> None:
-        self._keywords = Keywords(texts)
+        self.keywords = Keywords(texts)
         self._model = model
         self._vectors = Vectors.of(vectors_for(texts, model, known or {}, progress)) if model and texts else None
 
     def top(self, query: str, limit: int | None = None) -> list[Hit]:
         """The related texts, best first."""
-        shared = self._keywords.scores(query)
+        shared = self.keywords.scores(query)
         near = self._vectors.cosines(embed([query], self._model)[0]) if self._vectors and self._model else {}
         hits = [
-            Hit(position, shared.get(position, 0.0) + near.get(position, 0.0))
+            Hit(position, shared.get(position, 0.0) + near.get(position, 0.0), near.get(position, 0.0))
             for position in shared.keys() | near.keys()
             if shared.get(position, 0.0) >= _MIN_KEYWORD_SCORE or near.get(position, 0.0) >= _MIN_COSINE
         ]

@@ -43,22 +43,23 @@ def _status(domain: Domain, settings: Settings) -> IndexStatus:
         detail, _, fix = str(error).rpartition(": ")
         return IndexStatus(domain=domain, state="unusable", detail=detail, fix=fix)
     if index is None:
-        return IndexStatus(domain=domain, state="not_built", detail="not built", fix=install or "run logwitness index")
+        fix = install if install and domain == "runtime" else "run logwitness index"
+        return IndexStatus(domain=domain, state="not_built", detail="not built", fix=fix)
     listed = tuple(
         SourceStatus(
             kind=one.kind, name=one.name, entries=len(one.entries), state=sources.state(one), skipped=one.skipped
         )
         for one in index.sources
     )
-    if install:
+    if install and domain == "runtime":
         return IndexStatus(
             domain=domain, state="unusable", detail="searched by keyword only", fix=install, sources=listed
         )
     reasons = [f"{one.name} has changed" for one in listed if one.state == "changed"]
-    if index.model != settings.embedding_model:
+    if not install and index.model != settings.embedding_model:
         reasons.append(f"it was made with {index.model}")
-    if not store.intact(folder, index):
-        reasons.append("its vectors are damaged")
+    if not install and not store.intact(folder, index):
+        reasons.append("its vectors are damaged" if index.vectors else "it has no vectors yet")
     fixes = ["run logwitness index update"] if reasons else []
     if missing := [one.name for one in listed if one.state == "missing"]:
         reasons += [f"{name} is missing" for name in missing]
@@ -67,4 +68,5 @@ def _status(domain: Domain, settings: Settings) -> IndexStatus:
         detail = f"stale ({'; '.join(reasons)})"
         return IndexStatus(domain=domain, state="stale", detail=detail, fix="; ".join(fixes), sources=listed)
     detail = f"{len(index.entries):,} {'passages' if domain == 'knowledge' else 'templates'}, up to date"
+    detail += ", searched by keyword" if install else ""
     return IndexStatus(domain=domain, state="current", detail=detail, sources=listed)

@@ -11,7 +11,7 @@ from logwitness.config import Settings
 from logwitness.domain.evidence import Model
 from logwitness.domain.report import Domain
 from logwitness.errors import InputError
-from logwitness.rag.embedding import Vector
+from logwitness.execution.embedding.embedder import Vector
 from logwitness.rag.vectors import Vectors
 
 INDEX_VERSION = 1
@@ -45,7 +45,10 @@ class Source(Model):
 
 
 class Index(Model):
-    """The contents of `index.json`. `vectors` is the SHA-256 of the FAISS file, which is named after it."""
+    """The contents of `index.json`. `vectors` is the SHA-256 of the FAISS file, which is named after it.
+
+    It is empty in an index that was built without the `rag` extra.
+    """
 
     version: int = INDEX_VERSION
     model: str

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from logwitness.rag.embedding import Vector
+from logwitness.execution.embedding.embedder import Vector
 
 
 class Vectors:

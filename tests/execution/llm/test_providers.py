@@ -34,7 +34,7 @@ PROVIDERS = {
         "/chat/completions",
         "Authorization",
     ),
-    "anthropic": ("ANTHROPIC_BASE_URL", {"ANTHROPIC_API_KEY": "dummy"}, "/v1/messages", "X-Api-Key"),
+    "anthropic": ("ANTHROPIC_BASE_URL", {"ANTHROPIC_API_KEY": "dummy"}, "/v1/messages", "Authorization"),
     "bedrock": (
         "BEDROCK_BASE_URL",
         {
@@ -109,7 +109,7 @@ def test_the_schema_of_a_whole_investigation_is_one_that_a_strict_mode_takes(nam
     assert not any(word in json.dumps(sent()[0].get("response_format")) for word in mocks.UNSUPPORTED)
 
 
-def test_openrouter_is_kept_to_hosts_that_follow_the_schema(serve):
+def test_openrouter_is_kept_to_hosts_that_follow_the_schema(serve, waits):
     behind = (200, {"error": {"code": 502, "message": "the host is down"}})
     with serve("openrouter", behind, completion(SAID)) as sent:
         report = ask("openrouter")
@@ -283,13 +283,12 @@ def test_bedrock_never_asks_a_metadata_service_for_credentials(serve, monkeypatc
     assert asked == []
 
 
-def test_bedrock_takes_an_api_key(serve, monkeypatch):
-    headers = []
-    with serve("bedrock", mocks.converse(SAID), headers=headers):
+def test_a_bedrock_api_key_counts_as_credentials_and_never_goes_unencrypted(serve, monkeypatch):
+    with serve("bedrock", mocks.converse(SAID)) as sent:
         monkeypatch.delenv("AWS_ACCESS_KEY_ID")
         monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", "dummy")
-        assert answered(ask("bedrock"))
-    assert headers[-1]["Authorization"] == "Bearer dummy"
+        assert "requires an HTTPS endpoint" in notes(ask("bedrock"))
+    assert sent() == []
 
 
 def test_doctor_gives_each_tier_its_trust(serve, cli, monkeypatch):
