@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint web
+.PHONY: demo test test-slow test-lowest lint web
 
 demo: .venv/demo.installed
 	-$(BIN)/logwitness train --prepare
@@ -13,6 +13,14 @@ test: lint
 
 test-slow: .venv/test.installed
 	$(BIN)/pytest -m slow
+
+# The base install at the lowest versions that pyproject.toml allows: the providers, the runbooks and the demo.
+test-lowest: .venv/test.installed
+	$(BIN)/uv venv --quiet --clear .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable . "pytest>=8"
+	.venv/lowest/bin/pytest tests/execution/llm/test_providers.py tests/execution/llm/test_runtimes.py \
+		tests/rag/test_own_runbooks.py -k "not anthropic and not bedrock"
+	.venv/lowest/bin/logwitness demo
 
 lint: .venv/test.installed
 	$(BIN)/ruff check .

@@ -102,7 +102,7 @@ def test_a_failed_build_leaves_the_index_as_it_was(indexed, notes, monkeypatch):
         index("build", notes)
     monkeypatch.setattr(embedding, "installed", lambda: False)
     with pytest.raises(UnavailableError, match=r"logwitness\[rag\]"):
-        index("build", notes)
+        index("build", notes, "--domain", "runtime")
     assert stored(indexed) == before
 
 

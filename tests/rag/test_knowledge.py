@@ -51,7 +51,7 @@ def test_before_any_index_keywords_answer_and_say_so():
 
 def test_without_the_extra_an_index_is_still_read_by_keyword(indexed):
     script = (
-        "import sys; sys.modules.update(faiss=None, llama_index=None, pypdf=None, filelock=None, numpy=None)\n"
+        "import sys; sys.modules.update(faiss=None, llama_index=None, pypdf=None, numpy=None)\n"
         "from logwitness.config import load_settings\n"
         "from logwitness.rag.knowledge import Knowledge\n"
         "found = Knowledge(load_settings()).find('NoValidHost')\n"

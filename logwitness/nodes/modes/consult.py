@@ -25,7 +25,9 @@ def consult(state: State, runtime: Runtime[Context]) -> State:
     steps.append(
         Step(node="consult", detail=f"{len(found.passages)} of {counted(found.searched, 'passage')}, by {way}")
     )
-    if found.passages:
+    if found.weak:
+        text = "No document fits well. These are the nearest, and may be about something else."
+    elif found.passages:
         text = f'The nearest document is "{found.passages[0].title}" [{found.passages[0].id}].'
     else:
         text = f"None of the {counted(found.searched, 'passage')} in the runbooks and papers fits."
@@ -36,7 +38,11 @@ def expound(state: State, runtime: Runtime[Context]) -> State:
     """Have a model answer from the passages. Without one, or if it strays from them, the passages speak alone."""
     request, background = state["request"], state["background"]
     route, steps = state.get("route") or Route(), list[Step]()
-    if background.passages:
+    from logwitness.rag.knowledge import WEAK
+
+    # A model would only make a weak match sound like an answer.
+    close = [passage for passage in background.passages if not passage.title.endswith(WEAK)]
+    if close:
         from logwitness.nodes.modes.asking import Asking
         from logwitness.nodes.modes.passages import explain_from
 
@@ -48,7 +54,7 @@ def expound(state: State, runtime: Runtime[Context]) -> State:
         return change
     summary = "Documents explain a known fault. They do not show that it is yours."
     then = "To check it against your logs, ask with --mode multi and --current-logs."
-    if not background.passages:
+    if not close:
         summary, then = (
             "No document fits the question.",
             "Use other words, or add documents with logwitness index PATH.",

@@ -9,7 +9,7 @@ from langchain_core.messages import HumanMessage
 from logwitness import diagnose
 from logwitness.config import Settings
 from logwitness.execution.llm.ladder import Ladder
-from logwitness.execution.llm.runtime import ModelError
+from logwitness.execution.llm.runtime import ModelError, record, text_field
 from logwitness.nodes.agent.actions import turn_schema
 from logwitness.nodes.agent.room import room_for
 
@@ -43,6 +43,15 @@ def test_a_tiny_model_gives_valid_actions_and_makes_nothing_worse(runtime, monke
     assert report.route.prompt_tokens > 0 and report.route.completion_tokens > 0
     assert not [step.detail for step in report.steps if "it failed" in step.detail]
     assert (report.verdict, report.evidence[0]) == (rules.verdict, rules.evidence[0])
+
+
+def test_a_real_ollama_refuses_a_prompt_that_the_estimate_let_through():
+    # Each of these is one character to the estimate, and three bytes to a model that has never seen it.
+    rare = "".join(map(chr, range(0x3400, 0x3400 + 150)))
+    with rigs.ollama() as server:
+        ladder = Ladder(f"ollama:{rigs.OLLAMA_MODEL}", Settings(ollama_host=server.host, context_tokens=256))
+        with closing(ladder), pytest.raises(ModelError, match="would be cut"):
+            ladder.runtimes[0].complete([HumanMessage(rare)], record(word=text_field(5)), max_tokens=8, seconds=120)
 
 
 def test_the_longest_strings_of_a_large_model_do_not_crash_llama_cpp():
