@@ -88,10 +88,8 @@ class _Player:
 
     def _break(self, with_decoy: bool) -> None:
         fault = self._take.fault
-        if not all(self._running.outcomes()):
-            failed = next(line for line in self._running.logs()[CLIENT_LOG].splitlines() if " ERROR " in line)
-            raise LabError(f"a request failed before the fault: {failed}")
-        self._note("fault")
+        if failed := [line for line in self._note("fault")[CLIENT_LOG].splitlines() if " ERROR " in line]:
+            raise LabError(f"a request failed before the fault: {failed[0]}")
         if fault:
             self._running.inject(fault.name)
         self._wait(4, 8)

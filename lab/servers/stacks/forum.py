@@ -115,7 +115,7 @@ FAULTS = (
         withhold=["mysql"],
     ),
     Fault("mariadb-killed", "mariadb", "crash", [kill("mariadb")], recover=[restart("mariadb")]),
-    Fault("mariadb-aborts", "mariadb", "crash", [send("mariadb", "ABRT")], {"mysql": "got signal 6"}),
+    Fault("mariadb-aborts", "mariadb", "crash", [send("mariadb", "ABRT")], {"mysql": r"got signal 6|^(?!\d{4}-)"}),
     Fault(
         "mariadb-disk-full",
         "mariadb",

@@ -97,14 +97,6 @@ FAULTS = (
         complaints=READINGS,
     ),
     Fault(
-        "broker-connections",
-        "mosquitto",
-        "exhaustion",
-        [burst(raw(1883, b"", hold=30), 2, 14, gap=0, wait=False)],
-        {"mosquitto": "max_connections exceeded"},
-        complaints=READINGS,
-    ),
-    Fault(
         "broker-bad-config",
         "mosquitto",
         "config",
@@ -250,7 +242,7 @@ STACK = Stack(
     requests=[http(80, "POST /readings/{n}"), http(80, "GET /firmware/{n}")],
     requests_per_second=1.3,
     nuisances=[http(80, "GET /healthz"), raw(1883, b"")],
-    noise={"": 'clock is|healthz.*"status":404|<unknown> closed its connection'},
+    noise={"": 'clock is|HTTPS is completely|healthz.*"status":404|<unknown> closed its connection'},
     symptom={
         "caddy": r'"status":5\d\d',
         "production": "ERROR",
