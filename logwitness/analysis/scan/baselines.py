@@ -8,7 +8,7 @@ import json
 import re
 import tempfile
 import zipfile
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from logwitness.analysis.scan.summaries import FileSummary
 from logwitness.analysis.scan.tables import Tables
 from logwitness.errors import InputError
 from logwitness.sources.inputs.files import Problem
+from logwitness.sources.inputs.names import usual_name
 from logwitness.sources.reading import LEVEL
 
 FORMAT_VERSION = 1
@@ -95,10 +96,18 @@ def load(name: str, home: Path) -> Saved:
             if (manifest["version"], manifest.get("masks")) != (FORMAT_VERSION, masks.MASKS_VERSION):
                 raise InputError(f"the baseline {name} was saved by another version of logwitness; {again}")
             shapes, timeline, starts = (pl.read_parquet(archive.read(f"{table}.parquet")) for table in _TABLES)
+        files = [_file(file) for file in manifest["files"]]
+        # A baseline may be from when a service had its file's whole name, such as nginx-error.
+        names = {file.service: usual_name(file.service) for file in files}
+        current = pl.col("service").replace(names), pl.col("level").cast(LEVEL)
         tables = Tables(
-            shapes.cast({"level": LEVEL}), timeline.cast({"level": LEVEL}), manifest["bucket_seconds"], starts
+            shapes.with_columns(current), timeline.with_columns(current), manifest["bucket_seconds"], starts
         )
-        return Saved([_file(file) for file in manifest["files"]], [Problem(**p) for p in manifest["problems"]], tables)
+        return Saved(
+            [replace(file, service=names[file.service]) for file in files],
+            [Problem(**p) for p in manifest["problems"]],
+            tables,
+        )
     except _DAMAGE as error:
         raise InputError(f"{path} is damaged or unreadable ({error}); {again}") from error
 

@@ -97,3 +97,13 @@ def test_the_stored_sample_still_loads_and_matches_its_log(home):
     columns = pl.col("shape", "level", "status", "count", "first_time", "duration_sum")
     fresh = scan([str(SAMPLES / "baseline-v1.log")])
     assert_frame_equal(load_baseline("old", home).shapes.select(columns), fresh.shapes.select(columns))
+
+
+def test_services_that_were_saved_under_their_files_whole_names_get_their_usual_ones(tmp_path, home, monkeypatch):
+    (path := tmp_path / "shop-error.log").write_text("2025-03-01T10:00:00Z WARN the cache is cold\n")
+    with monkeypatch.context() as earlier:
+        earlier.setattr("logwitness.sources.inputs.names.usual_name", str)
+        run("save", "old", path)
+    assert b'shop-error"' in zipfile.ZipFile(baselines.path_of("old", home)).read("manifest.json")
+    saved = load_baseline("old", home)
+    assert {*saved.shapes["service"], *saved.timeline["service"], saved.files[0].service} == {"shop"}
