@@ -34,7 +34,7 @@ class Found:
     by_meaning: bool
     notes: tuple[str, ...]
     weak: bool = False
-    """Whether none fits closely. Each title then says so."""
+    """Whether none fits closely."""
 
 
 class Knowledge:
@@ -49,22 +49,29 @@ class Knowledge:
     def find(self, query: str, limit: int = PASSAGES, *, strict: bool = False) -> Found:
         """The best passage of each of the best documents or sections.
 
-        Weak matches are given only when nothing fits closely, and never if `strict`.
+        The title of a weak match says so. `strict`, for a query made of log lines, leaves those out.
         """
-        hits = self._opened.search.top(query, _CANDIDATES)
-        close = [hit for hit in hits if _fits(self._opened.search, query, hit, logged=strict)]
-        weak = not close and not strict
-        hits = hits if weak else close
-        best: dict[str, Entry] = {}
+        search = self._opened.search
+        hits = search.top(query, _CANDIDATES)
+        close = {hit for hit in hits if _fits(search, query, hit, logged=strict)}
+        hits = [hit for hit in hits if hit in close or not strict]
+        best: dict[str, Hit] = {}
         for hit in hits:
             if len(best) == limit or hit.score < hits[0].score * _MIN_SHARE_OF_BEST:
                 break
-            best.setdefault(self._entries[hit.position].title, self._entries[hit.position])
+            best.setdefault(self._entries[hit.position].title, hit)
+        chosen = [(self._entries[hit.position], "" if hit in close else WEAK) for hit in best.values()]
         passages = tuple(
-            Passage(id=f"K{number}", title=entry.title + WEAK * weak, source=entry.place, text=entry.text)
-            for number, entry in enumerate(best.values(), 1)
+            Passage(id=f"K{number}", title=entry.title + mark, source=entry.place, text=entry.text)
+            for number, (entry, mark) in enumerate(chosen, 1)
         )
-        return Found(passages, len(self._entries), self._opened.by_meaning, self._notes, weak and bool(hits))
+        return Found(
+            passages,
+            len(self._entries),
+            self._opened.by_meaning,
+            self._notes,
+            bool(chosen) and all(mark for _, mark in chosen),
+        )
 
 
 def own_runbook(lines: Sequence[str], settings: Settings) -> tuple[Entry | None, list[str]]:

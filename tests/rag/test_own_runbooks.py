@@ -69,4 +69,4 @@ def test_a_weak_match_says_so_or_is_left_out():
     assert weak.passages and all(passage.title.endswith("(weak match)") for passage in weak.passages)
     assert weak.text.startswith("No document fits well")
     close = diagnose("Too many open files", domain="knowledge", llm="none").background
-    assert [passage.title for passage in close.passages] == ["A process runs out of file descriptors"]
+    assert close.passages[0].title == "A process runs out of file descriptors"

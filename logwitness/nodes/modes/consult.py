@@ -47,7 +47,7 @@ def expound(state: State, runtime: Runtime[Context]) -> State:
         from logwitness.nodes.modes.passages import explain_from
 
         asking = Asking("expound", runtime.context, route, request.show_prompt)
-        background = explain_from(background.passages, _topic(state), asking, seen="case" in state) or background
+        background = explain_from(close, _topic(state), asking, seen="case" in state) or background
         route, steps = asking.route, asking.steps
     change: State = {"background": background, "route": route, "steps": steps}
     if "case" in state:
