@@ -23,12 +23,16 @@ from logwitness.analysis.evidence.selection import records_at
 from logwitness.analysis.feedback.file import add_lesson
 from logwitness.analysis.feedback.lessons import lesson_of
 from logwitness.analysis.opening import open_case
+from logwitness.analysis.phrases import counted
 from logwitness.analysis.query.changes import changes
 from logwitness.analysis.query.kinds import Kinds
 from logwitness.analysis.query.pages import Explorer
-from logwitness.analysis.question.forms import read_question
+from logwitness.analysis.query.vocabulary import NotUnderstoodError
+from logwitness.analysis.question.commands import Add, Command, Diagnose, Ignore, Mark, read_command
+from logwitness.analysis.question.forms import asks_why
+from logwitness.analysis.question.replies import declined
 from logwitness.analysis.question.subject import read_subject
-from logwitness.analysis.question.thread import Thread
+from logwitness.analysis.question.thread import Earlier, Thread
 from logwitness.analysis.redaction import safe
 from logwitness.analysis.scan.logset import Limits, Progress
 from logwitness.app import check_request
@@ -38,8 +42,8 @@ from logwitness.domain.lesson import LessonKind
 from logwitness.domain.page import Choices, Histogram, Page
 from logwitness.domain.query import Filter
 from logwitness.domain.record import LogRecord
-from logwitness.domain.report import Report, Route, Step
-from logwitness.domain.request import Request
+from logwitness.domain.report import Answer, Report, Route, Step
+from logwitness.domain.request import DEFAULT_QUESTION, Request
 from logwitness.errors import InputError
 from logwitness.execution.llm.ladder import Ladder
 from logwitness.graph.running import run_to_end
@@ -80,6 +84,7 @@ class Investigation:
         self._lock, self._logs, self._closed = RLock(), ExitStack(), False
         self._thread: tuple[Report, ...] = ()
         self._diagnosis: State = {}
+        self._ignored: tuple[Ignore, ...] = ()
         with ExitStack() as resources:
             self._ladder = ladder or resources.enter_context(closing(Ladder(request.llm, settings, progress)))
             self._ladder.check()
@@ -95,28 +100,33 @@ class Investigation:
         """Answer the first question, or a follow-up, which may refer to earlier answers."""
         check_request(replace(self._request, query=question))
         with self._open():
-            if not self._thread or read_question(question) is None:
+            if not self._thread:
                 return self._diagnose(question, on_step)
-            case = replace(self._diagnosis["case"], question=question)
-            state = self._diagnosis | {"case": case, "thread": Thread(self._kinds, self._thread), "route": Route()}
-            state["request"] = replace(self._request, query=question)
-            state["draft"] = replace(state["draft"], answer=None)
-            return self._run(state, on_step)["report"]
+            try:
+                command = read_command(
+                    question, Thread(self._diagnosis["case"], self._diagnosis["draft"], self._earlier)
+                )
+                if command:
+                    return self._carry_out(command, on_step)
+            except NotUnderstoodError as error:
+                return self._follow_up(question, on_step, declined(str(error)))
+            return self._follow_up(question, on_step)
 
     def add_logs(self, paths: Sequence[str], on_step: OnStep = None) -> Report:
         """Read these as well as the logs so far, which must still be on disk, and diagnose again."""
         with self._open():
             if "-" in paths or not all(file.recheckable for file in self._case.coverage.files):
                 raise InputError("a stream cannot be read twice; save it to a file to add more logs to it")
+            before = len(self._case.incident.files)
             self._read(replace(self._request, current_logs=(*self._request.current_logs, *paths)), self._case)
-            return self._diagnose(self._case.question, on_step)
+            return self._again(on_step, f"Added {counted(len(self._case.incident.files) - before, 'file')}.")
 
     def mark(self, kind: LessonKind, place: Place, note: str = "", on_step: OnStep = None) -> Report:
         """Store that a line is `noise`, was the `cause`, or was the `wrong` one to blame, and diagnose again."""
         with self._open():
             file = self._settings.feedback
             add_lesson(file, lesson_of(kind, self._record(place), self._case, note, file))
-            return self._diagnose(self._case.question, on_step)
+            return self._again(on_step)
 
     def page(self, filter: Filter = EVERYTHING, offset: int = 0, limit: int = PAGE) -> Page:
         """Up to 1,000 records of the merged time line. A negative offset counts from its end."""
@@ -154,7 +164,7 @@ class Investigation:
             self._closed, self._diagnosis = True, {}
             self._logs.close()
             self._resources.close()
-            for name in ("_case", "_kinds", "_explorer"):
+            for name in ("_case", "_earlier", "_explorer"):
                 vars(self).pop(name, None)
 
     def __enter__(self) -> Self:
@@ -175,21 +185,69 @@ class Investigation:
             case = open_case(request, self._settings, logs, self._progress, Limits(kept_bytes=KEPT_BYTES))
             if earlier:
                 case.ledger.take_over(earlier.ledger)
-                case = replace(case, question=earlier.question, ignored=earlier.ignored)
+                case = replace(case, question=earlier.question)
             self._logs.close()
             self._logs = logs.pop_all()
-        self._request, self._case, self._kinds = request, case, Kinds(case)
-        self._explorer = Explorer(self._kinds)
+        self._request, self._case, self._earlier = request, case, Earlier(Kinds(case))
+        self._explorer = Explorer(self._earlier.kinds)
 
-    def _diagnose(self, question: str, on_step: OnStep) -> Report:
-        services = self._case.incident.shapes["service"].unique().sort()
-        case = replace(self._case, question=question, subject=read_subject(question, self._case.catalogue, services))
-        request = replace(self._request, query=question)
-        ended = self._run({"request": request, "case": case, "thread": Thread(self._kinds)}, on_step)
-        self._case, self._diagnosis = case, ended.copy()
+    def _carry_out(self, command: Command, on_step: OnStep) -> Report:
+        match command:
+            case Diagnose(str(asked)):
+                return self._diagnose(asked, on_step, why=True)
+            case Add(paths) if self._admit:
+                return self.add_logs([self._admit(path) for path in paths], on_step)
+            case Mark(kind, record, note) if self._may_learn:
+                return self.mark(kind, (record.file, record.line), note, on_step)
+            case Add() | Mark():
+                raise NotUnderstoodError(
+                    f"{'logs' if isinstance(command, Add) else 'feedback'} cannot be added in words here"
+                )
+            case Ignore(phrases, _, then):
+                self._ignored = (*self._ignored, command) if phrases else ()
+                again = self._again(on_step)
+                return self.ask(then, on_step) if then else again
+        return self._again(on_step)
+
+    def _again(self, on_step: OnStep, *notes: str) -> Report:
+        """The diagnosis for the standing question, or if that asked for something else, for none in particular."""
+        asked = self._case.question
+        return self._diagnose(
+            asked if self._case.subject.asks_why else DEFAULT_QUESTION, on_step, why=True, notes=notes
+        )
+
+    def _diagnose(self, question: str, on_step: OnStep, *, why: bool = False, notes: Sequence[str] = ()) -> Report:
+        subject = read_subject(question, self._case.catalogue, self._case.incident.shapes["service"].unique().sort())
+        standing = replace(self._case, question=question, subject=replace(subject, asks_why=why or asks_why(question)))
+        said = (*notes, *(one.note for one in self._ignored), *standing.coverage.notes)
+        case = replace(
+            standing,
+            ignored=(*standing.ignored, *(phrase for one in self._ignored for phrase in one.phrases)),
+            coverage=standing.coverage.model_copy(update={"notes": said}),
+        )
+        earlier = Earlier(self._earlier.kinds)
+        ended = self._run(
+            {"request": replace(self._request, query=question), "case": case, "earlier": earlier}, on_step
+        )
+        report = ended["report"]
+        self._case, self._diagnosis = standing, ended.copy()
+        self._earlier = replace(earlier, report=report, answers=(report.answer,) if report.answer else ())
         for key in ("investigation", "background", "report", "steps"):
             self._diagnosis.pop(key, None)  # type: ignore[misc]
-        return ended["report"]
+        return report
+
+    def _follow_up(self, question: str, on_step: OnStep, answer: Answer | None = None) -> Report:
+        case = self._diagnosis["case"]
+        change: State = {
+            "request": replace(self._request, query=question),
+            "case": replace(case, question=question, subject=replace(case.subject, asks_why=False)),
+            "draft": replace(self._diagnosis["draft"], answer=answer),
+            "earlier": self._earlier,
+            "route": Route(),
+        }
+        report = self._run(self._diagnosis | change, on_step)["report"]
+        self._earlier = replace(self._earlier, answers=(*self._earlier.answers, *filter(None, [report.answer])))
+        return report
 
     def _run(self, state: State, on_step: OnStep) -> State:
         ended = run_to_end(state, Context(self._settings, self._ladder, self._progress, self._logs), on_step)

@@ -65,7 +65,12 @@ def ask(
     show_prompt: Annotated[
         bool, option(ANSWERING, "Print what a model would get; send nothing.", "--show-prompt")
     ] = False,
-    format: Annotated[Literal["text", "json", "markdown", "html"], option(OUTPUT, "The view.")] = "text",
+    interactive: Annotated[
+        bool, option(ANSWERING, "Keep the logs open, and take follow-ups.", "--interactive", "-i")
+    ] = False,
+    format: Annotated[
+        Literal["text", "json", "markdown", "html", "note", "csv"], option(OUTPUT, "The view; csv is an answer's rows.")
+    ] = "text",
     output: Annotated[Path | None, option(OUTPUT, "Write the report here.", "--output", "-o", metavar="FILE")] = None,
     trace_file: options.TraceFile = None,
     verbose: options.Verbose = False,
@@ -98,7 +103,12 @@ def ask(
         baseline_offset=baseline_offset,
         metrics=tuple(metric or ()),
     )
-    report = answer_and_show(request, format, output, trace_file, verbose)
+    if interactive:
+        from logwitness.cli.chatting import converse
+
+        report = converse(request, format, output, trace_file, verbose)
+    else:
+        report = answer_and_show(request, format, output, trace_file, verbose)
     if fail_on and report.verdict != "no_anomaly":
         raise typer.Exit(1)
 

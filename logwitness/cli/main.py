@@ -12,6 +12,11 @@ from logwitness.errors import LogwitnessError
 # Each is a module of this folder with a Typer `app`, imported only when it is run.
 COMMANDS = {
     "demo": "Diagnose the bundled sample incident.",
+    "chat": "Keep the logs open, and ask follow-ups.",
+    "show": "Print the lines of all files as one time line.",
+    "diff": "List each template that is new, gone or changed.",
+    "note": "Write an incident note for a ticket.",
+    "feedback": "Say what a line was, for later answers.",
     "verify": "Check a saved report against its files again.",
     "watch": "Follow logs, diagnose each incident, and plan or make its repair.",
     "approve": "Carry out a plan that waits for a person.",

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from langgraph.runtime import Runtime
 
-from logwitness.domain.report import Step
+from logwitness.analysis.question.forms import asks_whether, asks_why
+from logwitness.domain.report import Answer, Step
 from logwitness.nodes.investigation import Investigation
 from logwitness.nodes.state import Context, State
 
@@ -13,19 +14,34 @@ def diagnose(state: State, runtime: Runtime[Context]) -> State:
     """The rules' draft is already in the state, and stands unless a model's claim passes `verify`."""
     if investigation := state.get("investigation"):
         return {"steps": _take_turn(investigation, state, runtime.context)}
-    from logwitness.analysis import question as questions
-
     draft, ladder = state["draft"], runtime.context.ladder
-    if answer := questions.answer(state["case"]):
-        return {"draft": replace(draft, answer=answer), "steps": [_step("rules: counted the answer exactly")]}
-    steps = [_step(f"rules: {draft.verdict}")]
+    answer = draft.answer or _reply(state)
+    if answer and (draft.answer or not answer.declined):
+        return {"draft": replace(draft, answer=answer), "steps": [_step(f"rules: {answer.reading or answer.text}")]}
+    steps = [_step(f"rules: {answer.text if answer else draft.verdict}")]
+    # A question that the rules decline stays declined, unless a model's answer to it passes `verify`.
+    change: State = {"draft": replace(draft, answer=answer), "steps": steps}
     if state["request"].show_prompt:
-        return {"steps": [*steps, _preview(state, runtime.context)]}
-    if ladder.runtimes:
-        return {"investigation": Investigation(draft, ladder.runtimes), "steps": steps}
-    if ladder.trouble:
+        steps.append(_preview(state, runtime.context))
+    elif ladder.runtimes:
+        change["investigation"] = Investigation(draft, ladder.runtimes)
+    elif ladder.trouble:
         steps.append(Step(node="diagnose", kind="fallback", detail=f"no model was asked: {ladder.trouble}"))
-    return {"steps": steps}
+    return change
+
+
+def _reply(state: State) -> Answer | None:
+    """None if the diagnosis is the answer."""
+    case, earlier = state["case"], state.get("earlier")
+    if not (earlier and earlier.report) and asks_why(case.question):
+        return None
+    from logwitness.analysis.query.kinds import Kinds
+    from logwitness.analysis.question.replies import reply
+    from logwitness.analysis.question.thread import Earlier, Thread
+
+    earlier = earlier or Earlier(Kinds(case))
+    answer = reply(case.question, Thread(case, state["draft"], earlier))
+    return None if answer.declined and earlier.report is None and asks_whether(case.question) else answer
 
 
 def _take_turn(investigation: Investigation, state: State, context: Context) -> list[Step]:

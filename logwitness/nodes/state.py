@@ -8,7 +8,7 @@ from typing import Annotated, TypedDict
 
 from logwitness.analysis.case import Case
 from logwitness.analysis.detect.differences import Comparison
-from logwitness.analysis.question.thread import Thread
+from logwitness.analysis.question.thread import Earlier
 from logwitness.analysis.rank.ranking import Ranking
 from logwitness.config import Settings
 from logwitness.domain.action import Decision, Outcome, Plan
@@ -25,7 +25,7 @@ class State(TypedDict, total=False):
 
     request: Request
     case: Case
-    thread: Thread
+    earlier: Earlier
     comparison: Comparison
     ranking: Ranking
     draft: Draft

@@ -4,11 +4,11 @@ import csv
 import io
 import re
 
-from logwitness.domain.change import Changes
+from logwitness.domain.change import Change, Changes
 from logwitness.domain.page import Page
 from logwitness.domain.query import Cell, Table
 
-_BARS = " ▁▂▃▄▅▆▇█"
+_BARS = "·▁▂▃▄▅▆▇█"
 # A spreadsheet would run the first as a formula, and turn the second into a number or date and lose digits.
 _NOT_KEPT_AS_TEXT = r"\s*[=+\-@＝＋－＠]|[\t\r]|(?:0\d+|\d{12,}|\d+[eE]\d+|\d+[./-]\d+(?:[/-]\d+)?)$"
 
@@ -24,9 +24,11 @@ def _cell(value: Cell) -> Cell:
     return f"'{value}" if isinstance(value, str) and re.match(_NOT_KEPT_AS_TEXT, value) else value
 
 
-def sparkline(counts: tuple[int, ...], top: int) -> str:
-    """A bar for each count, on a scale that reaches `top`. Any count above 0 shows."""
-    return "".join(_BARS[-(-count * (len(_BARS) - 1) // max(top, 1))] for count in counts)
+def trend(change: Change) -> str:
+    """A sparkline of each side, on one scale. Any count above 0 shows."""
+    sides = change.before_periods, change.after_periods
+    top = max(1, *sides[0], *sides[1])
+    return "│".join("".join(_BARS[-(-count * (len(_BARS) - 1) // top)] for count in side) for side in sides)
 
 
 def changes_table(changes: Changes) -> Table:
@@ -34,10 +36,8 @@ def changes_table(changes: Changes) -> Table:
     plain = ("change", "service", "level", "status", "before", "after", "expected", "factor", "value", "template")
     rows = []
     for row in changes.rows:
-        top = max((*row.before_periods, *row.after_periods))
-        trend = f"{sparkline(row.before_periods, top)}│{sparkline(row.after_periods, top)}"
         time = row.time and row.time.isoformat()
-        rows.append((*(getattr(row, name) for name in plain), trend, row.example, time, row.path, row.line))
+        rows.append((*(getattr(row, name) for name in plain), trend(row), row.example, time, row.path, row.line))
     return Table(columns=(*plain, "trend", "example", "time", "path", "line"), rows=tuple(rows), total=len(rows))
 
 

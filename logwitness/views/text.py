@@ -10,6 +10,7 @@ from logwitness.analysis.redaction import safe
 from logwitness.domain.evidence import Evidence
 from logwitness.domain.report import Finding, Report
 from logwitness.views import parts
+from logwitness.views.reply import reply_lines
 
 FIRST_SCREEN = 40
 # What documents say is a second part, and does not crowd the evidence off the first screen.
@@ -58,14 +59,10 @@ class _Page:
         if report.coverage.sample:
             self._lines.append(Text(parts.SAMPLE_NOTICE, "italic"))
         if report.answer:
-            lead, _, rest = report.answer.text.partition("\n")
-            self._paragraph(lead, "bold", 4 * room.lines)
-            if rest:
-                self._paragraph(rest, "", 5 * room.lines)
-            self._section("Evidence")
-            for id in report.answer.evidence[: room.items]:
-                self._quote(self._evidence[id])
-            self._lines.append(Text())
+            self._lines += [*reply_lines(report, self._width, room is _ALL, 3 * room.items), Text()]
+        if report.answer and report.answer.declined:
+            self._basis()
+            return self._lines
         title = f"{parts.BESIDE_ANSWER if report.answer else ''}{parts.title(report)}"
         self._lines.append(Text(title, _COLOURS[report.verdict]))
         self._paragraph(report.summary, "", 2 * room.lines)
@@ -114,9 +111,8 @@ class _Page:
             when = f"{item.time:%H:%M:%S} " if item.time else ""
             self._row(f"{'→ ' if number else ''}{when}{link.service}: {link.summary}", most=1)
             if number and room.lines > 1:
-                self._row(
-                    f"  {parts.place(item).rpartition('/')[2] + '; ' if item.path else ''}{link.tie}", "dim", most=1
-                )
+                place = f"{parts.place(item).rpartition('/')[2]} ({item.id}); " if item.path else ""
+                self._row(f"  {place}{link.tie}", "dim", most=1)
         self._section("Confidence")
         if report.verdict != "insufficient_evidence":
             self._row(parts.confidence(report))
@@ -149,7 +145,7 @@ class _Page:
             if item.series and self._room is _ALL:
                 self._row(parts.origin(item), "dim", whole=True)
             return
-        self._row(parts.place(item), "bold", whole=True)
+        self._row(f"{parts.place(item)} ({item.id})", "bold", whole=True)
         if item.origin and self._room.lines > 1:
             self._row(parts.origin(item), "dim", whole=True)
         near = item.context if self._room is _ALL else ()

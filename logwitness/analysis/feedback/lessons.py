@@ -32,10 +32,10 @@ def phrase_for(message: str, status: int | None = None) -> str | None:
     return phrase if len(re.findall(r"\w", phrase)) >= FEWEST_LETTERS else None
 
 
-def says(phrase: str) -> pl.Expr:
-    """Whether a row of the profile has this phrase."""
+def says(phrase: str, column: str = "example") -> pl.Expr:
+    """Whether a row of the profile, or a record's `message`, has this phrase."""
     pieces = map(pl.escape_regex, phrase.lower().split("*"))
-    return pl.col("example").str.to_lowercase().str.contains("(?s)" + ".*".join(pieces))
+    return pl.col(column).str.to_lowercase().str.contains("(?s)" + ".*".join(pieces))
 
 
 def lesson_of(kind: LessonKind, record: LogRecord, case: Case, note: str, file: Path) -> Lesson:

@@ -12,6 +12,7 @@ from logwitness.analysis.case import Case
 from logwitness.analysis.detect.events import Event, Seen, line_up
 from logwitness.analysis.phrases import clock, lasting, listed
 from logwitness.analysis.query.splitting import split_at
+from logwitness.analysis.query.values import FEWEST, Key, samples, shifted
 from logwitness.analysis.redaction import safe
 from logwitness.analysis.scan.logset import LogSet
 from logwitness.analysis.scan.selection import naive_utc
@@ -27,11 +28,18 @@ DEVIATIONS = 3.0
 FEWEST_VALUES = 5
 SMALLEST_SECONDS = 0.05
 _TEXT_LENGTH = 300
+_SAMPLED_RECORDS = 30_000
 _RANKS: tuple[ChangeKind, ...] = ("new", "more", "value", "fewer", "gone")
 
 
-def changes(case: Case, split: datetime | None = None, order: ChangeOrder = "importance") -> Changes:
-    """The incident against its baseline or, with `split`, its logs from that time on against those before."""
+def changes(
+    case: Case, split: datetime | None = None, order: ChangeOrder = "importance", *, numbers: bool = True
+) -> Changes:
+    """The incident against its baseline or, with `split`, its logs from that time on against those before.
+
+    With `numbers`, the last records of both sides are read, to compare the numbers in them as well as durations.
+    """
+    whole = case.incident
     if split:
         before, after = split_at(case.incident, naive_utc(split))
         case = replace(case, incident=after, baseline=before)
@@ -41,8 +49,11 @@ def changes(case: Case, split: datetime | None = None, order: ChangeOrder = "imp
     else:
         names = safe(", ".join(case.coverage.baseline)), safe(", ".join(case.coverage.incident))
     assert case.baseline is not None
-    earlier, later, events = _Side(case.baseline), _Side(case.incident), line_up(case)
+    events = line_up(case)
     compared = [event for event in events if event.covered or split]
+    shared = [event for event in compared if numbers and event.now and event.before]
+    earlier = _Side(case.baseline, _sampled(whole if split else case.baseline, [event.before for event in shared]))
+    later = _Side(case.incident, _sampled(whole, [event.now for event in shared]))
     rows = [row for event in compared if (row := _change(event, earlier, later, split))]
     notes = []
     if not split and (uncovered := sorted({safe(event.service, 80) for event in events if not event.covered})):
@@ -67,6 +78,8 @@ def _change(event: Event, earlier: "_Side", later: "_Side", split: datetime | No
         kind = "more" if event.count > expected else "fewer"
     elif means := _mean_durations(before, now):
         kind, factor, value = "value", means[1] / means[0], f"mean duration {lasting(means[0])} → {lasting(means[1])}"
+    elif shift := shifted(earlier.messages(before, event), later.messages(now, event), FACTOR):
+        kind, factor, value = "value", shift.factor, safe(shift.said, _TEXT_LENGTH)
     else:
         return None
     seen, selector = now or before, event.selector()
@@ -98,6 +111,20 @@ def _change(event: Event, earlier: "_Side", later: "_Side", split: datetime | No
     )
 
 
+def _sampled(logs: LogSet, kinds: Sequence[Seen | None]) -> dict[Key, list[str]]:
+    """The last messages of these kinds. Of large logs, only so much of the end is read."""
+    seen = [one for one in kinds if one and one.count >= FEWEST]
+    if not seen:
+        return {}
+    first, last = (
+        min((one.first for one in seen if one.first), default=None),
+        max((one.last for one in seen if one.last), default=None),
+    )
+    if first and last:
+        first = last - (last - first) * min(1, _SAMPLED_RECORDS / sum(one.count for one in seen))
+    return samples(logs, [shape for one in seen for shape in one.shapes], first, last)
+
+
 def _differ(count: int, expected: float) -> bool:
     low, high = sorted((count, expected))
     return high >= FACTOR * low and high - low >= DEVIATIONS * math.sqrt(low + 1)
@@ -114,6 +141,12 @@ def _mean_durations(before: Seen, now: Seen) -> tuple[float, float] | None:
 @dataclass(frozen=True)
 class _Side:
     logs: LogSet
+    sampled: dict[Key, list[str]]
+
+    def messages(self, seen: Seen, event: Event) -> list[str]:
+        """A sample of a kind's messages on this side."""
+        keys = [(name, shape, event.level, event.status) for name in seen.services for shape in seen.shapes]
+        return [message for key in keys for message in self.sampled.get(key, ())]
 
     def periods(self, seen: Seen | None, event: Event) -> tuple[int, ...]:
         """How often a kind of message occurs in each part of this side's time."""

@@ -1,18 +1,22 @@
 """The merged time line of all files, a page at a time."""
 
-from datetime import datetime, timedelta
+import os
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
 from logwitness.analysis.evidence.selection import filters
+from logwitness.analysis.phrases import clock, listed
 from logwitness.analysis.query.kinds import Kinds
+from logwitness.analysis.query.matching import finds, match
+from logwitness.analysis.question.window import is_time_of_day, read_moment, read_zone
 from logwitness.analysis.redaction import CUT, safe
 from logwitness.analysis.scan.selection import naive_utc
 from logwitness.analysis.scan.stores import no_records
 from logwitness.analysis.scan.tables import GROUP_COLUMNS
-from logwitness.domain.evidence import Selector
 from logwitness.domain.page import Choices, Histogram, Line, Page
 from logwitness.domain.query import MOST_ROWS, Filter
+from logwitness.domain.record import LogRecord
 from logwitness.errors import InputError
 
 # The place of each selected record is held in memory, in about 70 bytes.
@@ -39,7 +43,9 @@ class Explorer:
         places = self._places(filter)
         offset = min(offset, places.height) if offset >= 0 else max(0, places.height + offset)
         records = self._logs.at(places.slice(offset, limit).select("file", "line").rows())
-        lines = tuple(map(self._line, self._kinds.of(records, "kind").iter_rows(named=True)))
+        lines = tuple(
+            self._line(LogRecord.from_row(row), row["kind"]) for row in self._kinds.of(records, "kind").rows(named=True)
+        )
         return Page(lines=lines, offset=offset, total=places.height, focus=focus)
 
     def offset_of(self, filter: Filter, time: datetime | None, path: str = "", line: int = 0) -> int:
@@ -82,6 +88,43 @@ class Explorer:
         services = {safe(name, 200): count for name, count in counted("service").items()}
         return Choices(services=services, levels=counted("level"), files=counted("file"))
 
+    def moment(self, text: str | None, flag: str) -> datetime | None:
+        """A time as a user types it. A time of day falls on the last day of the logs on which they cover it."""
+        zone, span = read_zone(self._kinds.case.coverage.timezone), self._kinds.span
+        if span is None or not is_time_of_day(text):
+            return read_moment(text, flag, zone)
+        first, last = (edge.replace(tzinfo=UTC) for edge in span)
+        day = last.astimezone(zone).date()
+        moments = [read_moment(text, flag, zone, day - timedelta(days=back)) for back in (0, 1)]
+        return next((one for one in moments if one and first <= one <= last), moments[0])
+
+    def record(self, place: str) -> LogRecord:
+        """The record that holds FILE:LINE. The end of a path will do for FILE, if only one file has it."""
+        name, _, number = place.rpartition(":")
+        if not (name and number.isdecimal()):
+            raise InputError(f"{safe(place, 200)}: write a place as an id such as E3, or as FILE:LINE")
+        paths = [file.path for file in self._logs.files]
+        cited = os.path.abspath(name)  # noqa: PTH100 (a link must not be followed)
+        found = [path for path in paths if os.path.abspath(path) == cited] or [  # noqa: PTH100
+            path for path in paths if path.endswith(f"/{name}")
+        ]
+        if len(found) != 1:
+            raise InputError(f"{safe(name, 200)} is {'several' if found else 'none'} of these logs' files")
+        holds = (pl.col("line") <= int(number[:15])) & (pl.col("end_line") >= int(number[:15]))
+        if (rows := self._logs.records(limit=1, files=found, where=holds)).is_empty():
+            raise InputError(f"{safe(found[0])} has no record at line {number[:15]}")
+        return LogRecord.from_row(rows.row(0, named=True))
+
+    def why_empty(self, filter: Filter) -> str:
+        """Which part of a filter leaves nothing, and what it could be instead."""
+        if (span := self._kinds.span) and not finds(Filter(since=filter.since, until=filter.until), self._kinds):
+            return f"No record is in that time. The logs run from {clock(span[0])} to {clock(span[1])}."
+        if filter.services and not finds(Filter(services=filter.services), self._kinds):
+            return safe(
+                f"No record is from that service. There are {listed([*self.choices().services, 'no others'], 20)}."
+            )
+        return "No record matches."
+
     def _places(self, filter: Filter) -> pl.DataFrame:
         places = self._kept.pop(filter) if filter in self._kept else self._search(filter)
         self._kept = dict([*self._kept.items(), (filter, places)][-_KEPT_FILTERS:])
@@ -90,7 +133,7 @@ class Explorer:
     def _search(self, filter: Filter) -> pl.DataFrame:
         columns = ("time", "line", *GROUP_COLUMNS)
         parts, held = [], 0
-        for selector in self._selectors(filter):
+        for selector in match(filter, self._kinds).selectors:
             for records in self._logs.stream(**filters(selector)):
                 parts.append(records.select(columns))
                 if (held := held + records.height) > MOST_SELECTED:
@@ -99,39 +142,19 @@ class Explorer:
         in_order = len(parts) == 1 and places["time"].is_sorted(nulls_last=True)
         return places if in_order else places.sort(_ORDER, nulls_last=True)
 
-    def _selectors(self, filter: Filter) -> list[Selector]:
-        from logwitness.analysis.question.matching import codes
-
-        rows = self._kinds.rows.filter(pl.col("kind").is_in(filter.templates) | pl.col("shape").is_in(filter.templates))
-        if filter.templates and rows.is_empty():
-            return []
-        return [
-            Selector(
-                shapes=tuple(rows["shape"]),
-                files=filter.files,
-                services=filter.services,
-                levels=filter.levels,
-                statuses=tuple(codes(filter.statuses)),
-                all_of=filter.text,
-                words=filter.ids,
-                since=filter.since,
-                until=filter.until,
-            )
-        ]
-
-    def _line(self, row: dict[str, object]) -> Line:
-        path, line, end = str(row["file"]), int(str(row["line"])), int(str(row["end_line"]))
-        more = str(row["detail"] or "").splitlines() if end > line else []
+    def _line(self, record: LogRecord, kind: str) -> Line:
+        more = (record.detail or "").splitlines() if record.end_line > record.line else []
         if len(more) > 2 * _TRACE_ENDS:
             more = [*more[:_TRACE_ENDS], CUT, *more[-_TRACE_ENDS:]]
-        return Line.model_validate(
-            {name: row[name] for name in ("line", "end_line", "time", "level")}
-            | {
-                "path": path,
-                "service": safe(str(row["service"]), 200),
-                "text": safe(str(row["raw"]), _LINE_LENGTH),
-                "more": [safe(text, _LINE_LENGTH) for text in more],
-                "template": row["kind"],
-                "evidence": self._kinds.case.ledger.id_at(path, line),
-            }
+        return Line(
+            path=record.file,
+            line=record.line,
+            end_line=record.end_line,
+            time=record.time,
+            service=safe(record.service, 200),
+            level=record.level,
+            text=safe(record.raw, _LINE_LENGTH),
+            more=tuple(safe(text, _LINE_LENGTH) for text in more),
+            template=kind,
+            evidence=self._kinds.case.ledger.id_at(record.file, record.line),
         )

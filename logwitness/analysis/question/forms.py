@@ -1,117 +1,79 @@
-"""The form of a question: what kind of answer it wants, and the text that says of which records."""
+"""The one definition of a question's form: whether it asks for a diagnosis, or for something that the records hold."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Literal
 
-Form = Literal["count", "first", "last", "when", "which", "ever"]
+from logwitness.analysis.question.words import Words
 
-_LONGEST_QUESTION = 300
-# These ask for a cause, a judgement or arithmetic, which counting lines cannot give.
-_BEYOND_COUNTING = (
-    r"\b(?:why|how come|how long|how much|cause[ds]?|causing|because|due to|reasons?|responsible|blame|culprit|explain|"
-    r"wrong(?! password)|broke|broken(?! pipe)|break|problems?|issues?|trouble|incidents?|outages?|anomal\w+|unusual|"
-    r"odd|strange|suspicious|(?<!un)healthy|normal(?:ly)?|baseline|compared?|affect\w*|impact\w*|should|needs?|"
-    r"attack\w*|hack\w*|intru\w+|compromis\w+|breach\w*|fix\w*|than|average|mean|median|percent\w*|rate|ratio|"
-    r"slowest|fastest|longest|largest|biggest|least|fewest|worst|peak|spikes?|new|newly|still|if|unless)\b"
+_CAUSE = (
+    r"why|how come|root cause|caus(?:e[ds]?|ing)|reasons?|responsible|blame|culprit|at fault|diagnos\w+|explain|"
+    r"wrong(?! password)|broke(?! in\b)|broken(?! pipe| down by)|going on|the matter|bottleneck|what is up"
 )
-_QUOTED = r"""(?<!\w)(?:"([^"]+)"|“([^”]+)”|`([^`]+)`|‘([^’]+)’|'((?:[^']|(?<=\w)'(?=\w))+)')(?:s\b|(?!\w))"""
-_POLITE = (
-    r"(?:(?:please|so|ok|and|(?:can|could|would) you|do you know|i(?:'d like| want) to know|"
-    r"(?:tell|show|give) me(?= how| when| which| who| what| where| whether| a count| the (?:number|count|total))),? )+"
+_RELATIVE = r"before|after|since|until|leading up|led up|prior to|next|first|last"
+# After "what", a verb asks what did something: "what killed the job?", "what is eating the memory?"
+_WHAT_DID_IT = (
+    r"(?:who or what|what|who) (?:is |was |has |had |keeps |just )?(?!logg|changed|"
+    r"stopped (?:being|appearing|logging)|disappeared|"
+    r"(?:tried|failed) to log|ssh|sign|connected|thing|warning|missing)(?:\w+ed|\w+ing|took|made|ate|held|"
+    r"went|blew|hung|kills|did (?:this|that|it))\b.*"
 )
-_BE = r"(?:'s| is| are| was| were)"
-_OPENINGS: tuple[tuple[str, Form], ...] = (
-    ((rf"how (?:many|often)|count(?: of| up)?|a count of|"
-rf"(?:what{_BE} )?(?:the )?(?:total )?(?:number|count|total) of"), "count"),
-    (r"when(?:'s)?|(?:at )?what (?:time|point)|since when|(?:on )?(?:what|which) (?:date|day)(?= did| was)", "when"),
-    (r"(?:(?:from|on|in|for|to) )?(?:which|what)(?:'s)?(?: of)?|list|show(?: me)?|name|(?=top )", "which"),
-    ((r"did|was|were|has|have|had|whether|(?:is|are) there|(?:do|"
-r"does) the logs? (?:show|have|contain|mention)|any"), "ever"),
-)  # fmt: skip
-_FROM_WHERE = r"\b(?:from where|where from|where (?:did|do|were|are) (?:they|it|these|those)(?: come| coming)? from)\b"
-# "by" and "per" are told from "killed by systemd" later, by whether the next words name something to group by.
-_FOLLOW_UP = r"(?:[,;?]|\band\b)+ *(?:and )?(?=(?:from |on |in |for |by |to )?(?:which|what|whom?|per|by)\b)"
-_ASKS_WHEN = r"(?:[,;?]|\band\b)+ *(?:and )?(?:when|at what times?)$"
+_ADVICE = (
+    r"(?:what|how|where) (?:should|do|can|could|must) (?:i|we)\b.*|how (?:did|could|does|is|are|was|bad|serious)\b.*"
+)
+_HEALTH = (
+    r"problems?|issues?|trouble|healthy|ok(?:ay)?|fine|good|safe|normal|worr\w+|concern\w*|anomal\w+|unusual|odd|"
+    r"suspicious|compromised|hacked|attack\w*|real|serious|matter|harmless|incident|outage|lose|lost|"
+    r"miss\w*|work\w*|bad"
+)
+_ONE_CULPRIT = (
+    r"(?:which|what) (?:service|component|host|step|test|job|stage|part|thing|one) "
+    r"(?:\w+ )?(?:fail\w*|crash\w*|died|down)"
+)
+_MEASURE = (
+    r"how (?:many|often|long|much|frequently|slow|fast|high)|(?:since |until )?when|(?:at )?what time|count|number of|"
+    r"(?:has|have|did|is|are) .*\b(?:recover\w*|resolved|still (?:happening|going on|ongoing))|is it over"
+)
+_FACT = (
+    rf"{_MEASURE}|(?:(?:from|on|in|for|to) )?(?:which|what)|who|where|list|show|print|give|tell|write|name|"
+    r"trace|follow|"
+    r"find|grep|search for|plot|graph|top|first|last|slowest|fastest|longest|busiest|p\d\d|average|mean|median|"
+    r"max(?:imum)?|min(?:imum)?|distinct|unique|total|most|any(?:thing)? new|new errors|\w+ (?:rate|ratio|count)$|"
+    r"(?:\S+ ){1,3}(?:per|by) (?:second|minute|hour|day|service|status|level|user|ip|host|endpoint|path)$"
+)
+_NOT_FOR_A_CAUSE = (
+    r"how (?:many|often|long)|when|what time|(?:what|which) (?:\w+ )?reasons?|what (?:is|was) the \w+ reason"
+)
+_WHETHER = r"did|was|were|has|have|had|(?:is|are) there|any|do(?:es)? the logs?"
 
 
-@dataclass(frozen=True)
-class Question:
-    """`text` is what is left once the form is taken off. Quoted phrases are taken out of it too."""
-
-    form: Form
-    text: str
-    quoted: tuple[str, ...] = ()
-    verb: str = ""
-    """The "start" or "stop" of a when-question, which may instead be the very thing that was logged."""
-    most: int | None = None
-    """How many of the most frequent values are asked for."""
-
-
-def read_question(question: str) -> Question | None:
-    """None for anything but one plain question that asks how many, when, which or whether."""
-    if len(question) > _LONGEST_QUESTION or re.match(r"(?i)\s*why\b|what went wrong", question):
-        return None
-    quoted = tuple("".join(groups) for groups in re.findall(_QUOTED, question) if "".join(groups).strip())
-    text = " ".join(re.sub(_QUOTED, " ", question).replace("’", "'").split()).rstrip("?.! ")
-    if re.search(_BEYOND_COUNTING, text, re.IGNORECASE):
-        return None
-    for pattern, replacement in (
-        (f"^{_POLITE}|,? please$", ""),
-        ((r"^(?:from where|where) (?:did|do|are|were|was|"
-r"is) (.+?)(?: (?:come|coming|originate))?(?: from)?$"), r"which addresses \1"),
-        (r"^who\b(?:'s)?", "which users"),
-        (_FROM_WHERE, "by address"),
-        (_ASKS_WHEN, ""),
-        (_FOLLOW_UP, " "),
-        (r"(?<=.)\b(?:(?:by|for) whom|who)$", "by user"),
-        (r"(?<=.)\bfrom (?:which|what) (?:hosts?|machines?|servers?)\b", "by address"),
-        (r"(?<=.) (?:(?:from|on|in|for|by|to|with) )?(?:which|what) (?=\w+(?: \w+)?(?:$| by| per))", " per "),
-    ):  # fmt: skip
-        text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)
-    if re.search(r"[?!;]|\. ", text):
-        return None
-    for opening, form in _OPENINGS:
-        if found := re.match(rf"(?i)(?:{opening})(?: |$|(?=top ))", text):
-            asked = _refine(Question(form, text[found.end() :], quoted), since_when=found[0].lower() == "since when ")
-            # "What is the state of X?" is no list; "what is the most common error?" is.
-            open_ended = (
-                asked and asked.form == "which" and not asked.most and re.match(r"(?i)what(?:'s| is| was) ", text)
-            )
-            return None if open_ended else asked
-    return None
+def asks_why(question: str) -> bool:
+    """Whether a question, asked first, wants a diagnosis. So does any report of trouble, such as "the shop is slow"."""
+    words = Words.of(question)
+    sentences = words.sentences()
+    if not sentences or asks_for_a_cause(words):
+        return True
+    first, last = sentences[0], sentences[-1]
+    if _opens(last, _MEASURE) or _opens(first, _MEASURE):
+        return False
+    if first.is_(_WHAT_DID_IT):
+        return not (first.find("happened") and (first.find(_RELATIVE) or first.find(r"to \w* ?\S*\d\S*")))
+    if first.is_(_ADVICE) or first.is_(_ONE_CULPRIT) or (first.find(_HEALTH) and not first.find("how many|list|top")):
+        return True
+    return not (_opens(first, _FACT) or (_opens(first, _WHETHER) and len(sentences) == 1))
 
 
-def _refine(question: Question, *, since_when: bool) -> Question | None:
-    def without(pattern: str) -> tuple[str, re.Match[str] | None]:
-        return re.sub(pattern, " ", question.text, count=1, flags=re.IGNORECASE), re.search(
-            pattern, question.text, re.I
-        )
-
-    ends: tuple[tuple[str, Form], ...] = (
-        (r"\b(?:first|earliest)\b(?! \d| hour| minute| boot)", "first"),
-        (
-            r"(?<!in the )(?<!over the )(?<!during the )\b(?:last|latest|most recent(?:ly)?)\b"
-            r"(?! (?![45](?:\d\d|xx)s?\W*$)\d| night| week)",
-            "last",
-        ),
+def asks_for_a_cause(words: Words) -> bool:
+    """Whether it does so in so many words. Only such a follow-up is diagnosed."""
+    in_passing = (
+        rf"(?:{_RELATIVE}|still|between|around|of|from) (?:\w+ ){{0,2}}(?:{_CAUSE})|"
+        r"going on(?= .*(?:then|that time|before|after|around|between|at \d))|else (?:was )?going on"
     )
-    for pattern, form in ends:
-        text, found = without(pattern)
-        if found:
-            return replace(question, form=form, text=text) if question.form in ("when", "which") else None
-    if question.form == "when":
-        text, found = without(
-            r"(?<![\w-])(?<!to )(?:(start|begin|began|begun)|stop|end|cease)(?:p?ed|d|s)?(?: to)?(?![\w-])"
-        )
-        if found:
-            return replace(
-                question, form="first" if found[1] else "last", text=text, verb="start" if found[1] else "stop"
-            )
-        return replace(question, form="first") if since_when else question
-    text, found = without(
-        r"\b(?:top (\d{1,2})|top|most(?: often| common(?:ly)?| frequent(?:ly)?)?|commonest|busiest)\b"
-    )
-    if found and question.form == "which":
-        return replace(question, text=text, most=int(found[1] or 0) or 5)
-    return question
+    return bool(words.find(_CAUSE) and not words.find(in_passing) and not _opens(words, _NOT_FOR_A_CAUSE))
+
+
+def asks_whether(question: str) -> bool:
+    """Whether it asks for a yes or a no. If that is not a matter of finding lines, it is one for a diagnosis."""
+    return _opens(Words.of(question), _WHETHER)
+
+
+def _opens(words: Words, pattern: str) -> bool:
+    return re.match(rf"(?i)(?:{pattern})(?![\w/=-])", words.text) is not None

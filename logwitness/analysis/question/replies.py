@@ -1,134 +1,300 @@
-"""Builds the answer to an understood question, and puts its evidence in the ledger."""
+"""Picks the reader for each part of a question, and says so where there is none."""
 
+import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
-from logwitness.analysis.case import Case
-from logwitness.analysis.phrases import clock, counted
-from logwitness.analysis.question import telling
-from logwitness.analysis.question.absence import nothing_found
-from logwitness.analysis.question.asking import Asked, understand
-from logwitness.analysis.question.conditions import NotUnderstoodError
-from logwitness.analysis.question.counting import Counter, column_of
-from logwitness.analysis.question.facets import Facet, named_facet
-from logwitness.analysis.question.forms import Question
-from logwitness.analysis.question.matching import match
-from logwitness.analysis.question.vocabulary import vocabulary
+from logwitness.analysis.query.matching import finds, matching_rows
+from logwitness.analysis.query.vocabulary import NotUnderstoodError, vocabulary
+from logwitness.analysis.question.conditions import read_conditions
+from logwitness.analysis.question.counts import count
+from logwitness.analysis.question.course import Aspect, course
+from logwitness.analysis.question.intervals import interval
+from logwitness.analysis.question.news import news
+from logwitness.analysis.question.recalling import ABOUT_THE_REPORT, in_context, what_was_read
+from logwitness.analysis.question.referring import meant_by, narrowed
+from logwitness.analysis.question.suspects import is_usual, why_not
+from logwitness.analysis.question.thread import Thread
+from logwitness.analysis.question.words import Words
 from logwitness.analysis.redaction import safe
-from logwitness.domain.record import LogRecord
+from logwitness.domain.change import ChangeKind
 from logwitness.domain.report import Answer
 from logwitness.errors import InputError
 
-# Each cited value costs a search of the logs.
-_CITED_VALUES = 5
-_LISTED_KINDS = 10
-_MESSAGE_LENGTH = 200
+_LONGEST_QUESTION, _MOST_PARTS = 400, 3
+_X, _Y = r"(?P<x>.+?)", r"(?P<y>.+?)"
+_AUX = r"(?:is|are|was|were|has|have|had|did|does|do)"
+_TAIL = (
+    r"(?: (?:now|yet|already|since|then|at some point|eventually|on its own|by itself|in total|altogether|"
+    r"so far|(?:at|by|before|when) the (?:very )?(?:end(?: of the (?:logs?|files?|window))?|logs? ends?)))*"
+)
+_WELL = (
+    r"recover(?:ed)?|resolve(?:d)?|fixed|over|ended|cleared?(?: up)?|(?:go|gone|went) away|gone|"
+    r"calm(?:ed)? down|settled?(?: down)?|stabili[sz]ed?|(?<!roll )(?<!rolled )(?<!fall )(?<!fail "
+    r")(?:(?:come|go|gone|get|got) )?back(?: up| online| to normal)?|return(?:ed)? to normal|"
+    r"(?:ok|okay|fine|healthy|good|working|up)(?= now| yet)|(?:get|got) (?:fixed|resolved)"
+)
+_ILL = (
+    r"happening|going on|going|ongoing|occurring|broken|down|failing|there|continuing|an? (?:problem|issue)|"
+    r"coming(?: in)?"
+)
+_COURSE: tuple[tuple[str, Aspect], ...] = (
+    (rf"{_AUX} {_X} (?:ever |been |fully |all )?(?:{_WELL}){_TAIL}", "recovered"),
+    (rf"{_AUX} (?P<x>it|they|that|this|.+s|.+ing) (?:ever )?(?:stop(?:ped)?|end){_TAIL}", "recovered"),
+    (rf"(?:{_AUX} there )?(?:any |an? )?(?:signs? of )?recover(?:y|ed)(?P<x>){_TAIL}", "recovered"),
+    (rf"(?:{_AUX} (?P<x>.*?) ?)?(?:still|ongoing)(?: (?:{_ILL})| (?P<y>.+?))?{_TAIL}", "ongoing"),
+    (
+        rf"(?:when|what time) {_AUX} (?P<x>it|things|everything|we|the (?:incident|outage|trouble|problem)) "
+        rf"(?:{_WELL}|end|stop)",
+        "end",
+    ),
+    (
+        rf"(?:when|what time) {_AUX} (?P<x>it(?: all)?|this|things|"
+        r"the (?:incident|outage|trouble|problems?|issue)) (?:first )?(?:start(?:ed)?|begin|break|"
+        r"go wrong)(?: (?:happening|going wrong|failing|to fail))?|since when(?P<y>)",
+        "start",
+    ),
+    (
+        rf"(?:for )?how (?:long|many (?:minutes|seconds|hours)) {_AUX} {_X} "
+        r"(?:been )?(?:last(?:ed)?|go(?:ne)? on|persist|continue|keep \w+ing|stay \w+|down|out|unavailable|"
+        rf"unreachable|offline|affected|take to (?:recover|come back(?: up)?)|{_ILL})(?: for)?{_TAIL}",
+        "length",
+    ),
+    (
+        r"(?:how long (?:was|is)|(?:what (?:is|was) )?(?:the )?(?:total )?(?:duration|length) of) "
+        rf"(?P<x>it|th(?:e|is|at) (?:\w+ )?(?:incident|outage|trouble|downtime))(?: for)?{_TAIL}|"
+        r"how long(?: for)?|how much downtime.*|how (?:bad|big) (?:is|was) it|"
+        r"what (?:is|was) the (?:impact|damage|blast radius)|how long (?:until|till|before) it recovered",
+        "length",
+    ),
+    (rf"(?:for )?how long (?:has|have|had) {_X} been {_Y}(?: for)?", "length"),
+    (
+        rf"{_AUX} {_X} (?:getting |got |get )?(?:worse|better|increas\w+|decreas\w+|grow\w*|rising|easing|"
+        r"escalating|going (?:up|down))(?: or \w+(?: \w+)?)?(?: over time)?",
+        "trend",
+    ),
+)
+_HOW_LONG = (
+    r"(?:how (?:long|much (?:time|later|earlier)|many (?:seconds|minutes|hours)|soon)|"
+    r"what (?:is|was) the (?:gap|delay|time|lag))"
+)
+_INTERVALS = (
+    rf"(?:{_HOW_LONG}|time|gap|delay)(?: (?:was it|is it|was there|passed|elapsed|did it take))? "
+    rf"(?:between|from) {_X} (?:and|to|until|till) {_Y}",
+    rf"{_HOW_LONG} after {_X} (?:{_AUX}|until|before) {_Y}",
+    rf"{_HOW_LONG} before {_Y} {_AUX} {_X}",
+    rf"{_HOW_LONG} (?:did it take )?(?:for |until |before )?{_Y} after {_X}",
+    rf"(?:which|what) (?:came|happened|started|was|failed) first[,:]? {_X} or {_Y}",
+)
+_IN_ORDER = (
+    rf"(?:did|was|were) {_X} (?:(?:happen|come|start|begin|occur|appear|logged) )(?P<side>before|"
+    rf"after)(?: or (?:after|before))? {_Y}"
+)
+_EITHER_ORDER = rf"(?:did|was|were) {_X} (?P<side>)(?:before or after|after or before) {_Y}"
+_IT = r"(?:it|this|that)"
+_BLAME = (
+    r"related|relevant|connected|linked|involved|to blame|at fault|responsible|"
+    r"(?:the|a) (?:real |actual )?(?:root )?(?:cause|reason|culprit|problem|trigger|factor|issue|concern)|"
+    r"a red herring|a coincidence|(?:just )?noise|harmless|important|part of (?:it|this)|behind (?:it|this)|"
+    r"anything to (?:worry about|do with)|something to worry about"
+)
+_SUSPECTS = (
+    rf"why (?:not|(?:is|was|could|can) (?:not {_IT}|{_IT} not)(?: be| have been)?)(?: blame| because of)? {_X}",
+    rf"why (?:is|was|are|were) (?:not )?{_X} (?:not (?:{_BLAME}|it)|ruled out|dismissed|"
+    r"(?<=\w )(?:the cause|to blame))",
+    r"why (?:did|do) (?:you (?:rule out|dismiss|ignore|not blame|not suspect)|not you (?:blame|suspect)|"
+    rf"you think {_IT} (?:is|was) not) {_X}",
+    rf"(?:(?:are you|how can you be) sure|how do you know) {_IT} (?:is|was) not {_X}|"
+    rf"(?:can|could|did) (?:we|i|you) rule out {_Y}",
+    rf"(?:could|might|can|would) (?:not )?{_IT} (?:not |just )?(?:be|have been)(?: caused by| because of|"
+    rf" due to| related to)? {_X}",
+    rf"(?:is|was) (?:not )?{_IT} (?:not |just |maybe |really )?(?:because of |due to |caused by |related to |"
+    rf"down to |(?=the |an? |\S+$))(?!still|new|over|normal|usual|fixed|resolved|back|ongoing|expected){_X}",
+    rf"(?:is|are|was|were|could|might) (?:not )?{_X} (?:not |just |really |be |"
+    rf"have been )*(?:{_BLAME})(?: (?:to|with|of|in|for|here|then|at all|or)\b.*| it| this)?",
+    rf"(?:did|does|do|could|might) (?:not )?{_X} (?:have )?(?:caused?|trigger(?:ed)?|matter|"
+    r"play a (?:part|role)|explain|(?:anything|something) to do with)\b.*",
+    rf"should (?:i|we) (?:worry|care|be (?:worried|concerned)) about {_X}|"
+    rf"(?:maybe|surely|i think|i thought|i bet) {_IT} (?:is|was) {_Y}",
+)
+_HEALTHY = (
+    r"(?:(?:in|on|with|to|from|against|during) )?(?:the |a )?(?:(?:healthy|baseline|normal|good)(?: logs?| run|"
+    r" day| ones?| period)|baseline)"
+)
+_USUAL = (
+    rf"{_AUX} {_X} (?:also |something |actually )?(?:(?P<new>new|unusual)|normal|usual|expected|chronic|"
+    r"always (?:been )?(?:there|like that|happen\w*)|(?:been )?there all along|"
+    r"(?:already|been) (?:there|happening)(?: before.*)?|(?:happen(?:ed|ing)?|there) "
+    r"before(?: the (?:incident|outage|trouble))?(?: too| as well)?)(?: or .*)?",
+    rf"(?:{_AUX}|(?P<count>how (?:many|often)|and|what about)) ?(?P<x>.*?) "
+    rf"(?:also )?{_HEALTHY}(?: have| has| too| as well| show)*",
+    rf"{_AUX} {_HEALTHY} (?:also )?(?:have|show|contain) {_X}(?: too| as well)?",
+)
+_NEWS: tuple[tuple[str, tuple[ChangeKind, ...]], ...] = (
+    (r"new|only (?:appear|show up)|first appear(?:ed)?|never seen before|not (?:seen |present )?(?=§)", ("new",)),
+    (
+        r"disappear(?:ed)?|vanish(?:ed)?|gone|went (?:quiet|silent|missing)|"
+        r"stop(?:ped)? (?:appearing|logging|being logged)|no longer|missing(?= §)|^what stopped",
+        ("gone", "fewer"),
+    ),
+    (
+        r"^(?:what|anything|did anything|has anything) (?:has |is |was )?(?:changed?|different|differs)|"
+        r"differences?|diff",
+        ("new", "more", "value", "fewer", "gone"),
+    ),
+)
+_COVERED = (
+    r"(?:what|which) (?:time (?:range|span|window|period)|period|window|times?) (?:do|does|is|are) .*cover\w*|"
+    r"(?:what|which) (?:log )?(?:files|logs|services) (?:did you (?:read|look at)|"
+    r"(?:do|have) (?:you|we) (?:have|got)|are (?:there|loaded|in the logs))|"
+    r"(?:when|how far back|how long) do (?:the|these) logs (?:start|begin|end|go|cover|span|run)(?: and end)?"
+)
+_CITED = (
+    r"(?:(?:show|open|what is|what does|explain|expand|print|tell me more about|more on)(?: me)? )?(?:the "
+    r")?(?:(?:context|lines) (?:of|for|around) )?(?P<id>E\d+|that(?: line)?)(?: say| in context| in full)?|"
+    r"(?:show(?: me)? )?(?:the |more )?(?:context|(?:full |whole )?(?:stack ?trace|traceback))"
+)
+_WHY_THAT = rf"(?:why {_AUX}|what (?:is|was) the reason(?: given)?(?: for| that| why)?) {_X}"
+_AN_ORDER = (
+    r"(?:restart|reboot|kill|stop|start|delete|remove|clear|fix|revert|roll ?back|block|scale|run|page|email|send|"
+    r"notify|open|file|create|write|draft|translate|predict) (?!times?\b|count|rate|errors?\b).*"
+)
+_ASKS = (
+    r"how|what|when|which|who|where|why|is|are|was|were|did|does|do|has|have|any\w*|show|list|give|top|count|could|can"
+)
 
 
-def reply(question: Question, case: Case) -> Answer | None:
-    """None if the question is not understood, or the records do not name what it asks for."""
+def reply(question: str, thread: Thread) -> Answer:
+    """The answer, with its evidence put in the ledger. One that is `declined` says why."""
+    parts = Words.of(question).sentences()
+    if not parts:
+        return declined("it asks nothing")
+    asked = [part for part in parts if re.match(rf"(?i)(?:\w+ )?(?:{_ASKS})\b", part.text)] or parts[-1:]
+    if len(question) > _LONGEST_QUESTION or len(asked) > _MOST_PARTS:
+        return declined("it is too long; ask one thing at a time")
+    if (
+        asked[0] != parts[0]
+        and (spoken_of := asked[0].find("it|that|this|they|those"))
+        and is_about_a_suspect(asked[0])
+    ):
+        # "I see TLS errors. Could that be it?"
+        asked[0].text = asked[0].text.replace(spoken_of[0], parts[parts.index(asked[0]) - 1].text, 1)
+    answers: list[Answer] = []
+    for words in asked:
+        try:
+            answers.append(_reader(words, thread)())
+        except InputError as error:
+            if not answers:
+                return declined(str(error))
+            answers.append(
+                Answer(text=safe(f'I cannot answer "{words.as_typed(words.text)}": {error}.'), declined=True)
+            )
+        thread = replace(thread, earlier=replace(thread.earlier, answers=(*thread.earlier.answers, answers[-1])))
+    return answers[0].model_copy(
+        update={
+            "text": "\n".join(answer.text for answer in answers),
+            "evidence": tuple(dict.fromkeys(id for answer in answers for id in answer.evidence)),
+            "reading": "; and ".join(answer.reading for answer in answers if answer.reading),
+        }
+    )
+
+
+def declined(reason: str) -> Answer:
+    """The reply to a question that cannot be handled."""
+    return Answer(text=safe(f"I cannot answer that: {reason}."), declined=True)
+
+
+def is_about_a_suspect(words: Words) -> bool:
+    """Whether it asks why something is not the cause, or whether it is."""
+    return any(part.is_(pattern) for part in words.sentences() for pattern in _SUSPECTS)
+
+
+def is_beside_the_point(words: Words, thread: Thread) -> bool:
+    """Whether it asks why of lines that are there and are no part of the trouble, or for the reason that lines give."""
+    if not (asked := words.is_(_WHY_THAT)):
+        return False
     try:
-        asked, counter = _count(question, case)
-        return _tell(asked, counter, case) if counter.total else nothing_found(asked, case)
-    except NotUnderstoodError:
-        return None
-    except InputError as error:
-        return Answer(text=safe(f"This cannot be answered as asked: {error}."))
-
-
-def _count(question: Question, case: Case) -> tuple[Asked, Counter]:
-    def counter_for(asked: Asked) -> Counter:
-        facets = {facet.one: facet for facet in (asked.listed, _named_thing(asked), *asked.groups) if facet}
-        return Counter(case.incident, match(asked.wanted, asked.window, case), [*facets.values()], not asked.lines)
-
-    asked = understand(question, case)
-    if question.verb and _is_one_thing(asked):
-        # "When did the backup start?" asks for the line that says so; "when did the 502s start?" for the first.
-        verb = vocabulary().terms["started" if question.verb == "start" else "stopped"]
-        logged = replace(
-            asked,
-            question=replace(question, form="when"),
-            wanted=replace(asked.wanted, terms=[*asked.wanted.terms, verb]),
-        )
-        if (counter := counter_for(logged)).total:
-            return logged, counter
-    return asked, counter_for(asked)
-
-
-def _is_one_thing(asked: Asked) -> bool:
-    wanted = asked.wanted
-    many = any(term.trouble or term.verb or term.name.endswith(("s", "ing")) for term in wanted.terms)
-    writing = "logging" in asked.question.text.lower()
-    return not (
-        many or writing or wanted.event or wanted.statuses or wanted.requests or wanted.levels or wanted.phrases
+        meant = meant_by(read_conditions(_named(asked, words), thread.kinds), thread, exact=True)
+        trouble = thread.trouble if thread.draft.findings else None
+    except InputError:
+        return False
+    if not meant.found or not (meant.filter.about or meant.filter.ids or meant.filter.text or meant.filter.templates):
+        return False
+    rows = matching_rows(meant.filter, thread.kinds)
+    if words.find("reason") or trouble is None:
+        return bool(rows["alarming"].any())
+    return not finds(narrowed(meant.filter, trouble), thread.kinds) or bool(
+        meant.filter.templates and not set(meant.filter.templates) & set(trouble.templates)
     )
 
 
-def _named_thing(asked: Asked) -> Facet | None:
-    """In "how many jobs failed?", one job can have many lines, so the different jobs are counted as well."""
-    plain = [term.name for term in asked.wanted.terms if not term.known and term.name.endswith("s")]
-    return named_facet(plain[0]) if plain and asked.question.form == "count" and not asked.listed else None
+def _in_its_own_words(subject: Words, thread: Thread) -> Answer:
+    answer = count(subject.part(f"show the lines {subject.text}"), thread)
+    lead = "I can only quote what the lines say of that; I have not traced a cause for it."
+    return answer.model_copy(update={"text": f"{answer.text}\n{lead}"})
 
 
-def _tell(asked: Asked, counter: Counter, case: Case) -> Answer:
-    if any(not counter.by(column_of(facet)) for facet in (asked.listed, *asked.groups) if facet):
-        raise NotUnderstoodError("the records do not name that")
-    amount = f"{counter.total:,} {telling.subject(asked, counter.total)}"
-    if asked.listed:
-        lines, records = _values(asked, asked.listed, counter, amount)
-    elif asked.question.form in ("count", "which"):
-        lines, records = _amount(asked, counter, amount)
-    else:
-        lines, records = _times(asked, counter, amount, case)
-    lines += [f"By {facet.one}: {telling.values(counter, facet)}." for facet in asked.groups]
-    said = telling.basis(asked, counter)
-    lines += [line for line in said if asked.listed or asked.question.form != "which" or not line.startswith("Counted")]
-    tallies = [case.ledger.tally(selector) for selector in counter.match.selectors]
-    on_lines = f", on {counted(counter.records, 'line')}" if counter.records != counter.total else ""
-    cited = [case.ledger.cite(record).id for record in records]
-    cited.append(case.ledger.measure("count", amount + on_lines, tallies).id)
-    return Answer(text="\n".join(lines), evidence=tuple(dict.fromkeys(cited)))
+def _named(found: re.Match[str], words: Words) -> Words:
+    groups = found.groupdict()
+    return words.part(" ".join(groups[name] for name in ("x", "y") if groups.get(name)))
 
 
-def _values(asked: Asked, facet: Facet, counter: Counter, amount: str) -> tuple[list[str], list[LogRecord]]:
-    found = counter.by(column_of(facet))
-    different = f"{len(found):,} {facet.one if len(found) == 1 else facet.many}"
-    lead = "Most frequent of " if asked.question.most else ""
-    text = f"{lead}{different}, in {amount}: {telling.values(counter, facet, asked.question.most)}."
-    return [text], [counter.first(facet, value) for value, _ in found[:_CITED_VALUES]]
+def _reader(words: Words, thread: Thread) -> Callable[[], Answer]:
+    """The forms are tried from the narrowest to the widest, which is the query."""
+    for pattern, about in ABOUT_THE_REPORT.items():
+        if thread.earlier.report and words.is_(pattern):
+            return partial(about, thread.earlier.report, thread)
+    if words.is_(_COVERED):
+        return partial(what_was_read, thread)
+    if cited := words.is_(_CITED):
+        id = cited["id"] if cited["id"] and cited["id"][1].isdigit() else thread.case.ledger.cite(thread.that()).id
+        return partial(in_context, id.upper(), thread)
+    for pattern in (_EITHER_ORDER, _IN_ORDER, *_INTERVALS):
+        if (found := words.is_(pattern)) and not re.match(
+            r"\d\d?:\d\d$|there|any", found["y"] if found["y"][0].isdigit() else found["x"]
+        ):
+            one, other = words.part(found["x"]), words.part(found["y"])
+            if one.is_("(?:the )?first") and other.find("last"):
+                one.text = re.sub("(?i)last", "first", other.text)
+            expected = "" if " or " in words.text else found.groupdict().get("side", "").lower()
+            onward = pattern in _INTERVALS[:2]
+            return partial(interval, one, other, thread, expected=expected, onward=onward)
+    for pattern, aspect in _COURSE:
+        if found := words.is_(pattern):
+            return partial(course, aspect, _named(found, words), thread)
+    for pattern in _USUAL:
+        if (found := words.is_(pattern)) and not re.match(r"(?i)there|any", found["x"]):
+            new, counts = (bool(found.groupdict().get(name)) for name in ("new", "count"))
+            return partial(is_usual, _named(found, words), thread, asks_new=new, whether=not counts)
+    for pattern in _SUSPECTS:
+        if found := words.is_(pattern):
+            return partial(why_not, _named(found, words), thread)
+    if (about_what := words.is_(rf"(?:and )?(?:what|how) about {_X}")) and _doubts(about_what["x"], thread):
+        return partial(why_not, _named(about_what, words), thread)
+    if asked := words.is_(_WHY_THAT):
+        return partial(_in_its_own_words, _named(asked, words), thread)
+    rest = words.part(words.text)
+    rest.take(rf"(?:compared |versus |vs |than )?(?:{_HEALTHY}|(?:to|with|from) (?:yesterday|normal|before)|yesterday)")
+    for pattern, wanted in _NEWS:
+        if not rest.find(
+            r"new (?!errors?|warn|mess|log|line|kind|templ|fail|exce|here|in\b|since|comp|§|thing)\w+"
+        ) and rest.take(pattern):
+            rest.text = re.sub(r"(?i)^(?:what|which|how many|show|list)\b|\b(?:but|today|templates?)\b", "", rest.text)
+            return partial(news, rest, thread, wanted)
+    if words.find(r"you|your|i|we|should|will|would") and not words.find(
+        r"how many|when|which|what (?:did|errors)|any|did we"
+    ):
+        raise NotUnderstoodError("it does not ask about what the logs hold")
+    if words.is_(_AN_ORDER):
+        raise NotUnderstoodError("I only read logs, and change nothing")
+    return partial(count, words, thread)
 
 
-def _amount(asked: Asked, counter: Counter, amount: str) -> tuple[list[str], list[LogRecord]]:
-    first, last = counter.first(), counter.last()
-    if asked.question.form == "which":
-        kinds = telling.kinds(counter)
-        shown = telling.listing(kinds, asked.question.most or _LISTED_KINDS)
-        return [f"{amount}, of {counted(len(kinds), 'kind')}: {shown}."], [first, last]
-    if (thing := _named_thing(asked)) and (names := counter.by(column_of(thing))):
-        different = f"{len(names):,} {thing.one if len(names) == 1 else thing.many}"
-        return [f"{different}, in {amount}: {telling.values(counter, thing)}."], [first, last]
-    return [f"{amount}.{_span(first, last)}"], [first, last]
-
-
-def _times(asked: Asked, counter: Counter, amount: str, case: Case) -> tuple[list[str], list[LogRecord]]:
-    form, first, last = asked.question.form, counter.first(), counter.last()
-    if form == "ever":
-        return [f"Yes: {amount}.{_span(first, last)}"], [first, last]
-    if form == "when":
-        between = f"From {telling.when(first)} to" if counter.records > 1 else "At"
-        return [f"{between} {telling.when(last)}: {amount}."], [first, last]
-    record = first if form == "first" else last
-    message = safe(record.headline, _MESSAGE_LENGTH)
-    lines = [f'At {telling.when(record)}, the {form} of {amount}: "{message}" ({safe(record.service, 80)}).']
-    # Whether something really began or ended depends on how far that file reaches.
-    file = next(file for file in case.incident.files if file.path == record.file)
-    if edge := file.first_time if form == "first" else file.last_time:
-        lines.append(f"Its file {'begins' if form == 'first' else 'ends'} at {clock(edge)}.")
-    return lines, [record]
-
-
-def _span(first: LogRecord, last: LogRecord) -> str:
-    if not first.time or not last.time:
-        return ""
-    return (
-        f" At {clock(first.time)}." if first == last else f" First at {clock(first.time)}, last at {clock(last.time)}."
-    )
+def _doubts(subject: str, thread: Thread) -> bool:
+    """ "What about the disk?" doubts the diagnosis. After a count, "what about nginx?" asks for the same count."""
+    last = thread.answer
+    if not last or not last.query or "against the diagnosis" in last.reading:
+        return True
+    suspects = (term.asked for term in vocabulary().terms.values() if term.suspect)
+    return re.fullmatch(rf"(?i)(?:the )?(?:{'|'.join(suspects)})", subject) is not None

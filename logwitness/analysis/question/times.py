@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
-from logwitness.analysis.phrases import clock
 from logwitness.errors import InputError
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -16,12 +15,18 @@ _DATE = (
 )
 _CLOCK = r"(?:\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?|\d\d? ?[ap]m|noon|midnight)(?: ?(?:utc|gmt|z))?\b"
 _MOMENT = rf"(?:{_DATE}(?:(?:T|,? | at ){_CLOCK})?|{_CLOCK})"
-_UNITS = {"sec": 1, "min": 60, "hou": 3600, "day": 86400}
-_NUMBERS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "ten": 10, "fifteen": 15, "twenty": 20, "thirty": 30}
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+NUMBERS = {
+    "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10,
+    "fifteen": 15, "twenty": 20, "thirty": 30, "few": 5, "couple": 2,
+}  # fmt: skip
+_UNIT = r"(?:sec(?:ond)?|min(?:ute)?|hour|hr|day)s?"
+LENGTH = rf"(?:(?:\d{{1,5}}|{'|'.join(NUMBERS)})(?: of)? ?{_UNIT}|\d{{1,5}}[smh]|(?:half(?: an)? )?{_UNIT})"
 _STRETCH = (
-    rf"\b(?:in|over|during|within) the (last|past|final|first) (?:(\d{{1,5}}|{'|'.join(_NUMBERS)}) )?"
-    r"(sec|min|hou|day)(?:ond|ute|r)?s?\b"
+    rf"\b(?:(?:in|over|during|within|for|from) )?(?:the )?(last|past|final|first) ({LENGTH})\b(?! (?:before|after))"
 )
+# "Around 14:10" takes in this much on each side.
+_AROUND = timedelta(minutes=2)
 _TICK = timedelta(microseconds=1)
 
 
@@ -31,19 +36,21 @@ class Window:
 
     since: datetime | None = None
     before: datetime | None = None
-    note: str = ""
+    notes: tuple[str, ...] = ()
 
     @property
     def until(self) -> datetime | None:
         """The last moment inside it."""
         return self.before and self.before - _TICK
 
-    def __str__(self) -> str:
-        if self.since and self.before:
-            return f" from {clock(self.since)} to before {clock(self.before)}{self.note}"
-        if self.since:
-            return f" since {clock(self.since)}{self.note}"
-        return f" before {clock(self.before)}{self.note}" if self.before else ""
+
+def length_of(text: str) -> timedelta:
+    """A length of time that matches `LENGTH`."""
+    count, unit = re.fullmatch(r"(.*?)(?: of)? ?(s|m|h|d)(?:ec|econd|in|inute|our|r|ay)?s?", text.lower()).groups()  # type: ignore[union-attr]
+    times = (
+        int(count) if count.isdigit() else 0.5 if "half" in count else NUMBERS.get(count, 5 if text[-1] == "s" else 1)
+    )
+    return timedelta(seconds=times * _UNITS[unit])
 
 
 def take_window(text: str, span: tuple[datetime, datetime] | None, zone: tzinfo) -> tuple[Window, str]:
@@ -61,26 +68,29 @@ def take_window(text: str, span: tuple[datetime, datetime] | None, zone: tzinfo)
     relative = re.search(r"(?i)\b(?:today|yesterday)\b", text)
     stretch = take(_STRETCH)
     both = take(rf"\b(?:between|from) ({_MOMENT}) ?(?:and|to|until|till|-|–) ?({_MOMENT})")
-    since = take(rf"\b(since|after|from) ({_MOMENT})")
-    before = take(rf"\b(?:and |but )?(?:before|until|till|up to) ({_MOMENT})")
-    at = take(rf"\bat ({_MOMENT})")
+    since = take(rf"\b(since|after|from) (?:about |around )?({_MOMENT})(?: on(?:wards?)?\b)?")
+    before = take(rf"\b(?:and |but )?(?:before|until|till|up to|prior to) (?:about |around )?({_MOMENT})")
+    near = take(rf"\b(?:at )?(?:around|about|near) ({_MOMENT})|\b(?:at )?({_CLOCK}) ?-?ish\b")
+    at = take(rf"\b(?:at|(?:in|during) the(?: minute| hour)?) ({_MOMENT})(?: minute| hour)?")
     day = take(rf"(?:\bon )?(?<![\w/-])({_DATE})(?![\w-])")
-    ranges = [found for found in (stretch, both, since or before, at) if found]
+    ranges = [found for found in (stretch, both, since or before, at, near) if found]
     if not ranges and not day:
         return Window(), text
     if span is None:
         raise InputError("these logs have no times, so they cannot tell what happened in a time range")
     if len(ranges) > 1 or (stretch and day):
         raise InputError("the question has more than one time range: ask about one at a time")
-    note = " (today is taken as the logs' last day)" if relative else ""
+    note = ("today is taken as the logs' last day",) if relative else ()
     if stretch:
-        count = _NUMBERS.get((stretch[2] or "").lower()) or int(stretch[2] or 1)
-        length = timedelta(seconds=count * _UNITS[stretch[3].lower()])
+        length = length_of(stretch[2])
         if stretch[1].lower() == "first":
             return Window(before=span[0] + length), text
-        return Window(since=span[1] - length, note=" (counted back from the end of the logs)"), text
+        return Window(since=span[1] - length, notes=("counted back from the end of the logs",)), text
     calendar = _Calendar(span, zone)
     try:
+        if near:
+            start, end = calendar.extent(near[1] or near[2], day and calendar.date_in(day[1]))
+            return Window(start - _AROUND, end + _AROUND, note), text
         return calendar.window(both, since, before, at, day and calendar.date_in(day[1]), note), text
     except (ValueError, OverflowError) as error:
         raise InputError(f"the question names a date or time that does not exist ({error})") from error
@@ -98,7 +108,7 @@ class _Calendar:
         before: re.Match[str] | None,
         at: re.Match[str] | None,
         day: date | None,
-        note: str,
+        note: tuple[str, ...],
     ) -> Window:
         if at:
             return Window(*self.extent(at[1], day), note)
