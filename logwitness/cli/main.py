@@ -1,6 +1,7 @@
 """Picks the command and turns its errors into one line. Asking a question needs no subcommand."""
 
 import gc
+import io
 import os
 import re
 import sys
@@ -42,6 +43,9 @@ INTERRUPTED = 130
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line, and exit."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Logs hold any character, and a bare locale or a pipe on Windows could not write them all.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     words = list(sys.argv[1:] if arguments is None else arguments)
     command = words.pop(0) if words and words[0] in COMMANDS else None
     if command is None:

@@ -1,6 +1,7 @@
 """Logs that other systems saved, and Python as other systems have it."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -32,7 +33,9 @@ def test_bytes_that_are_not_utf8_get_a_note_that_names_the_option(tmp_path):
 def test_a_question_in_another_encoding_is_answered_and_verified_without_linux(tmp_path):
     def run(*arguments):
         command = [sys.executable, "-c", WITHOUT_LINUX, *arguments]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            command, capture_output=True, encoding="utf-8", env=os.environ | {"PYTHONIOENCODING": "ascii"}, check=False
+        )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
