@@ -77,12 +77,12 @@ def parse(blocks: Sequence[Block], columns: Sequence[str] | None = None) -> pl.D
     def each(values: list[str]) -> pl.Series:
         return pl.Series(values, dtype=pl.String).gather(records["block"])
 
-    records = as_in_file(records, [block.source.file.marked for block in blocks])
     clocks = [block.source.clock for block in blocks]
     time = utc(records, clocks)
     if time.has_nulls():
         time = carried_on(time, records["block"], clocks)
-    return records.with_columns(
+    cited = as_in_file(records, [block.source.file.marked for block in blocks])
+    return cited.with_columns(
         time=time,
         file=each([block.source.file.path for block in blocks]),
         service=pl.col("service").fill_null(each([block.source.file.service for block in blocks])),
