@@ -6,13 +6,13 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, ConfigDict, JsonValue
 
 Trust = Literal["small", "capable"]
 
 
-class _Table(BaseModel, frozen=True, extra="forbid", defer_build=True):
-    pass
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class SettingNames(_Table):

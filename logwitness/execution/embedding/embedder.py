@@ -20,6 +20,8 @@ class Load(Protocol):
 
     def __call__(self, model: str, revision: str | None, *, download: bool) -> Encode: ...
 
+    def __hash__(self) -> int: ...
+
 
 @dataclass(frozen=True)
 class Embedder:
