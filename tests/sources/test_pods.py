@@ -8,9 +8,12 @@ from urllib.parse import parse_qsl, urlsplit
 import polars as pl
 import pytest
 
+from logwitness import diagnose
 from logwitness.errors import InputError, UnavailableError
 from logwitness.sources.inputs.files import discover
 from logwitness.sources.reading import batches, parse, recognise
+from logwitness.watch.feed import Troubles
+from logwitness.watch.pods import Pods
 
 kube_config = pytest.importorskip("kubernetes.config.kube_config")
 
@@ -29,16 +32,20 @@ EVENTS = [
 
 
 class Api(BaseHTTPRequestHandler):
+    log, down = None, False
+
     def do_GET(self):
         url = urlsplit(self.path)
         query = {key: value.lower() for key, value in parse_qsl(url.query)}
         status, body = 200, {"items": []}
         if "/locked/" in url.path:
             status, body = 403, {"message": "pods is forbidden"}
+        elif self.down:
+            status, body = 500, {"message": "etcd is not ready"}
         elif query.get("container") == "proxy":
             status, body = 400, {"message": 'container "proxy" is waiting to start'}
         elif url.path.endswith("/log") and query["timestamps"] == "true":
-            body = f"{TIME} INFO {query['container']} previous={query['previous']}\n"
+            body = self.log or f"{TIME} INFO {query['container']} previous={query['previous']}\n"
         elif url.path.endswith("/events"):
             body = {"items": EVENTS}
         elif query.get("labelSelector", "") in ("", "app=web") and query.get("fieldSelector", "web-1").endswith(
@@ -117,3 +124,57 @@ def test_a_server_that_has_stopped(cluster):
 def test_without_a_configuration():
     with pytest.raises(UnavailableError, match="no cluster is configured"):
         discover(["k8s:shop"])
+
+
+def with_status(monkeypatch, **status):
+    monkeypatch.setitem(POD, "status", status | {"startTime": TIME})
+    monkeypatch.setitem(POD, "spec", {"containers": [{"name": "web"}]})
+    monkeypatch.setitem(globals(), "EVENTS", [])
+
+
+def container(**state):
+    return {"containerStatuses": [{"name": "web", "state": state}]}
+
+
+@pytest.mark.usefixtures("cluster")
+@pytest.mark.parametrize(
+    ("status", "said"),
+    [
+        ({"reason": "Evicted", "message": "The node was low on resource: memory."}, "Evicted: The node was low on"),
+        (
+            container(waiting={"reason": "CreateContainerConfigError", "message": 'secret "db" not found'}),
+            '"db" not found',
+        ),
+        (container(terminated={"exitCode": 1, "message": "starting\nopen /etc/web: permission denied\n"}), "denied"),
+        (container(waiting={"reason": "ContainerCreating"}), None),
+        (container(terminated={"exitCode": 0, "reason": "Completed", "message": "done"}), None),
+    ],
+)
+def test_what_only_a_status_says_is_cited(status, said, monkeypatch):
+    with_status(monkeypatch, **status)
+    report = diagnose(current_logs="k8s:shop")
+    assert (report.verdict == "no_anomaly") == (said is None)
+    assert said is None or (said in report.evidence[0].summary and report.evidence[0].service == "web")
+
+
+@pytest.mark.usefixtures("cluster")
+@pytest.mark.parametrize("before", ["", f"{TIME} INFO ready\n"])
+def test_the_kubelets_excuse_is_a_gap_and_no_line(before, monkeypatch):
+    with_status(monkeypatch)
+    monkeypatch.setattr(Api, "log", before + "unable to retrieve container logs for containerd://4f2a")
+    report = diagnose(current_logs="k8s:shop")
+    assert not report.findings and sum(file.lines for file in report.coverage.files) == before.count("\n")
+    assert any("unable to retrieve" in gap.reason and gap.missing == "k8s:shop/web-1/web" for gap in report.gaps)
+
+
+@pytest.mark.usefixtures("cluster")
+def test_a_watch_outlives_a_failed_listing_and_repeats_nothing(monkeypatch):
+    with_status(monkeypatch)
+    monkeypatch.setattr("logwitness.watch.pods.ROUND_SECONDS", 0)
+    monkeypatch.setattr(Api, "log", f"{TIME} one\n")
+    pods = Pods("shop", Troubles((told := []).append))
+    monkeypatch.setattr(Api, "down", True)
+    assert pods.read() == pods.read() == [] and len(told) == 1 and "etcd is not ready" in told[0]
+    monkeypatch.setattr(Api, "down", False)
+    monkeypatch.setattr(Api, "log", f"{TIME} one\n{TIME} two\n")
+    assert [(chunk.first_line, chunk.data) for chunk in pods.read()] == [(2, f"{TIME} two\n".encode())]

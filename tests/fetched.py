@@ -1,0 +1,25 @@
+"""What the tests of stores share."""
+
+from dataclasses import replace
+
+from store_mocks import Record
+
+from logwitness.analysis.fetching import Fetcher
+from logwitness.analysis.scan.logset import ScanOptions
+from logwitness.config import load_settings
+from logwitness.sources.inputs.logfile import open_bytes
+
+
+def fetch(query, **settings):
+    """Each line's service and text, the problems, and the notes."""
+    fetcher, lines = Fetcher(replace(load_settings(), **settings)), []
+    with fetcher.find([query], ScanOptions()) as found:
+        for file in found.files:
+            with open_bytes(file) as stream:
+                lines += [(file.service, line.decode().partition(" » ")[2][:-1]) for line in stream]
+    return lines, [problem.reason for problem in found.problems], fetcher.notes
+
+
+def crowd(ago, count=12_000):
+    """More than a page of any store, in milliseconds of 1,700 records, some of which are alike in all but their id."""
+    return [Record(ago(60 - n // 1700 / 1000), ("web", "db")[n % 2], f"served {n // 4}") for n in range(count)]
