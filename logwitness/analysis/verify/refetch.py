@@ -10,7 +10,7 @@ from logwitness.analysis.metrics.looking import shown_labels
 from logwitness.analysis.scan.logset import ScanOptions
 from logwitness.domain.evidence import Series
 from logwitness.errors import InputError, UnavailableError
-from logwitness.sources.inputs.logfile import LogFile
+from logwitness.sources.inputs.logfile import LogFile, Problem
 from logwitness.sources.inputs.stores.address import read_address
 from logwitness.sources.inputs.stores.filing import MARK, lines_of
 from logwitness.sources.inputs.stores.paging import patiently
@@ -30,7 +30,7 @@ class Refetcher:
     def __init__(self, fetcher: Fetcher, resources: ExitStack) -> None:
         self._fetcher, self._resources = fetcher, resources
         self._files: dict[str, list[LogFile]] = {}
-        self._instants: dict[tuple[str, int], list[Entry]] = {}
+        self._instants: dict[tuple[str, int], list[Entry | Problem]] = {}
 
     def file(self, path: str, encoding: str | None) -> LogFile:
         """A cited file of another host."""
@@ -52,11 +52,11 @@ class Refetcher:
         if not is_query(store):
             raise InputError("a quote names no store to fetch it from")
         if (store, start) not in self._instants:
-            items = self._fetcher.records(read_address(store), Span(start, start + MILLISECOND))
-            if problem := next((item for item in items if not isinstance(item, Entry)), None):
-                raise UnavailableError(f"{problem.path}: {problem.reason}")
-            self._instants[store, start] = [item for item in items if isinstance(item, Entry)]
-        entries = [entry for entry in self._instants[store, start] if id in (None, entry.id)]
+            self._instants[store, start] = self._fetcher.records(read_address(store), Span(start, start + MILLISECOND))
+        items = self._instants[store, start]
+        entries = [item for item in items if isinstance(item, Entry) and id in (None, item.id)]
+        if not entries and (problem := next((item for item in items if isinstance(item, Problem)), None)):
+            raise UnavailableError(f"{problem.path}: {problem.reason}")
         return [line.replace("\0", "") for entry in entries for line in lines_of(entry)]
 
     def differs(self, series: Series) -> str | None:
