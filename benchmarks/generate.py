@@ -4,6 +4,7 @@ python benchmarks/generate.py FOLDER --megabytes 100 --kind openstack
 """
 
 import argparse
+import json
 import random
 import re
 import string
@@ -15,7 +16,7 @@ from pathlib import Path
 
 import polars as pl
 
-KINDS = ("openstack", "different")
+KINDS = ("openstack", "json", "container", "different")
 FAULT = "No space left on device"
 
 _MESSAGES = tomllib.loads(Path(__file__).with_name("openstack.toml").read_text(encoding="utf-8"))
@@ -23,6 +24,7 @@ _START = datetime(2026, 3, 2)
 # Each round writes this many lines to each service's file, and covers this much time.
 _ROUND_LINES, _ROUND_TIME = 8000, timedelta(seconds=100)
 _POOL = 100_000
+_STAMPS = {"stamp": "%Y-%m-%d %H:%M:%S%.3f", "iso": "%Y-%m-%dT%H:%M:%S%.6f"}
 _FIELD = re.compile(r"<(\w+)>")
 
 
@@ -39,11 +41,11 @@ def generate(folder: Path, size: int, kind: str) -> tuple[Path, Path]:
             for service, messages in _MESSAGES.items():
                 with (side / f"{service}.log").open("ab") as file:
                     before = file.tell()
-                    frame = _round(messages if kind == "openstack" else _DIFFERENT, lines, turn, service)
+                    frame = _round(_DIFFERENT if kind == "different" else messages, lines, turn, service, kind)
                     frame.write_csv(file, include_header=False, quote_style="never")
                     written += file.tell() - before
             turn += 1
-    _add_fault(sides[1] / "nova-compute.log", _START + turn * _ROUND_TIME)
+    _add_fault(sides[1] / "nova-compute.log", _START + turn * _ROUND_TIME, kind)
     return sides
 
 
@@ -55,27 +57,36 @@ _DIFFERENT = [
 ]
 
 
-def _round(messages: list[str], lines: int, turn: int, service: str) -> pl.DataFrame:
+def _round(messages: list[str], lines: int, turn: int, service: str, kind: str) -> pl.DataFrame:
     """Lines in order of time. The nth message is n times rarer than the first, as in real logs."""
     rng = random.Random(f"{service} {turn}")
     weights = [1 / rank for rank in range(1, len(messages) + 1)]
-    rows = pl.DataFrame({"kind": rng.choices(range(len(messages)), weights, k=lines)}).with_row_index("row")
-    parts = [
-        part.lazy().select("row", text=_filled(messages[kind], rng))
-        for (kind,), part in sorted(rows.partition_by("kind", as_dict=True).items())
-    ]
+    rows = pl.DataFrame({"rank": rng.choices(range(len(messages)), weights, k=lines)}).with_row_index("row")
     time = pl.lit(_START + turn * _ROUND_TIME) + pl.col("row").cast(pl.Int64) * (_ROUND_TIME / lines)
-    stamp = time.dt.to_string("%Y-%m-%d %H:%M:%S%.3f")
-    return pl.concat(parts).sort("row").select(stamp + " 2931 " + pl.col("text")).collect()
+    parts = [
+        part.lazy().select("row", text=_filled(_line(messages[rank], kind), time, rng))
+        for (rank,), part in sorted(rows.partition_by("rank", as_dict=True).items())
+    ]
+    return pl.concat(parts).sort("row").select("text").collect()
 
 
-def _filled(message: str, rng: random.Random) -> pl.Expr:
+def _line(message: str, kind: str) -> str:
+    """A whole line, whose fields are still to be filled."""
     level, logger, text = message.split(" ", 2)
-    pieces = _FIELD.split(f"{level} {logger} [req-<uuid> <hex> <hex> - default default] {text}")
-    return pl.concat_str(
-        pl.lit(_pool(piece)).gather(pl.col("row").hash(rng.getrandbits(32)) % _POOL) if place % 2 else pl.lit(piece)
-        for place, piece in enumerate(pieces)
-    )
+    if kind == "json":
+        fields = {"time": "<iso>Z", "level": level.lower(), "logger": logger, "msg": text, "request_id": "<uuid>"}
+        return json.dumps(fields | {"user": "<hex>", "project": "<hex>", "pid": 2931})
+    line = f"<stamp> 2931 {level} {logger} [req-<uuid> <hex> <hex> - default default] {text}"
+    return f"<iso>000Z stdout F {line}" if kind == "container" else line
+
+
+def _filled(line: str, time: pl.Expr, rng: random.Random) -> pl.Expr:
+    def value(field: str) -> pl.Expr:
+        if field in _STAMPS:
+            return time.dt.to_string(_STAMPS[field])
+        return pl.lit(_pool(field)).gather(pl.col("row").hash(rng.getrandbits(32)) % _POOL)
+
+    return pl.concat_str(value(piece) if place % 2 else pl.lit(piece) for place, piece in enumerate(_FIELD.split(line)))
 
 
 @cache
@@ -94,13 +105,14 @@ def _pool(field: str) -> pl.Series:
     return pl.Series([makers[field]() for _ in range(_POOL)])
 
 
-def _add_fault(log: Path, time: datetime) -> None:
-    with log.open("a", encoding="utf-8") as file:
-        for second in range(5):
-            file.write(
-                f"{time + timedelta(seconds=second):%Y-%m-%d %H:%M:%S}.000 2931 ERROR nova.compute.manager [-] "
-                f"[instance: {_pool('uuid')[second]}] Instance failed to spawn: OSError: [Errno 28] {FAULT}\n"
-            )
+def _add_fault(log: Path, time: datetime, kind: str) -> None:
+    line = _line(
+        f"ERROR nova.compute.manager [instance: <uuid>] Instance failed to spawn: OSError: [Errno 28] {FAULT}", kind
+    )
+    times = pl.lit(time) + pl.duration(seconds=pl.col("row"))
+    lines = pl.DataFrame({"row": range(5)}).select(_filled(line, times, random.Random(0)))
+    with log.open("ab") as file:
+        lines.write_csv(file, include_header=False, quote_style="never")
 
 
 if __name__ == "__main__":

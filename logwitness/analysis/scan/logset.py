@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from itertools import islice
 from pathlib import Path
-from typing import Literal, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Literal, Self, TypedDict, Unpack
 
 import polars as pl
 
@@ -24,11 +25,18 @@ from logwitness.errors import InputError
 from logwitness.sources.inputs.files import Discovery, Problem, discover
 from logwitness.sources.reading import BLOCK_BYTES, ReadOptions, Source, batches, read_lines, recognise
 
+if TYPE_CHECKING:
+    from logwitness.analysis.scan.skim.memory import Memory
+    from logwitness.analysis.scan.skim.skimmer import Skimmer
+    from logwitness.sources.parse.headers import Dialect
+
 __all__ = ["FileSummary", "Limits", "LogSet", "Progress", "ScanOptions", "align", "load_baseline", "scan"]
 
 Progress = Callable[[str, int, int], None]
 
 DEFAULT_LIMIT = 1000
+# A batch has a fixed cost that matters once most lines are skimmed, so this many are then taken as one.
+_SKIM_BATCHES = 4
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,8 @@ class Limits:
     timeline_rows: int = MAX_TIMELINE_ROWS
     kept_bytes: int = 32 << 20
     """The records of an input up to this size stay in memory, where they take about three times as much."""
+    skim_bytes: int = 64 << 20
+    """An input larger than this is skimmed. A smaller one would not repay the learning of its stencils."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,8 @@ class ScanOptions:
     ray_address: str | None = None
     keep_records: bool = True
     limits: Limits = Limits()
+    memories: "dict[Dialect, Memory]" = field(default_factory=dict, compare=False, repr=False)
+    """What skimming has learned of the lines, which copies of these options share."""
 
 
 class Filters(TypedDict, total=False):
@@ -207,7 +219,7 @@ def scan_found(found: Discovery, options: ScanOptions, progress: Progress | None
         kept: list[pl.DataFrame] = []
         merger, pages = None, []
         done, total = 0, sum(file.size for file in found.files)
-        for summary in _run(_jobs(sources, problems, window, options), options):
+        for summary in _run(_jobs(sources, problems, window, options), total, options):
             if merger is None:
                 merger = Merger(summary.profile, limits.shapes, limits.timeline_rows)
             else:
@@ -250,9 +262,22 @@ def _jobs(sources: list[Source], problems: list[Problem], window: Selection, opt
         yield Job([], window)
 
 
-def _run(jobs: Iterator[Job], options: ScanOptions) -> Iterator[Summary]:
+def _run(jobs: Iterator[Job], size: int, options: ScanOptions) -> Iterator[Summary]:
     if options.engine == "ray":
         from logwitness.analysis.scan.cluster import on_ray
 
         return on_ray(jobs, options.ray_address)
-    return on_threads(summarise, jobs)
+    return on_threads(lambda pair: summarise(*pair), _with_skimmer(jobs, size, options))
+
+
+def _with_skimmer(jobs: Iterator[Job], size: int, options: ScanOptions) -> "Iterator[tuple[Job, Skimmer | None]]":
+    """The skimmer, and NumPy with it, is loaded once the input is known to be large."""
+    skimmer, read = None, 0
+    for job in jobs:
+        read += sum(len(block.data) for block in job.blocks)
+        if skimmer is None and not job.keep_records and max(size, read) > options.limits.skim_bytes:
+            from logwitness.analysis.scan.skim.skimmer import Skimmer
+
+            skimmer = Skimmer(options.memories)
+        more = islice(jobs, _SKIM_BATCHES - 1) if skimmer and skimmer.gains else ()
+        yield replace(job, blocks=[block for each in (job, *more) for block in each.blocks]), skimmer

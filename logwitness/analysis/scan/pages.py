@@ -1,8 +1,8 @@
 """Divides blocks into pages: runs of whole records that are small enough to read again for one query."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import polars as pl
 
@@ -41,7 +41,7 @@ def short(key: pl.Expr) -> pl.Expr:
 def paginate(blocks: Sequence[Block], records: pl.DataFrame, wanted: pl.Expr, page_bytes: int = PAGE_BYTES) -> Pages:
     """The pages of these blocks, given all their records. Only the `wanted` ones are counted and listed."""
     records = records.select("block", "line", "end_line", "time", "understood", key=short(pl.col("key")), wanted=wanted)
-    starts = _safe_starts(records) if any(len(block.data) > page_bytes for block in blocks) else []
+    starts = _safe_starts(records) if any(len(block.data) > page_bytes for block in blocks) else pl.Series()
     places = [place for index, block in enumerate(blocks) for place in _places(index, block, starts, page_bytes)]
     table = pl.DataFrame(places, _PLACES, orient="row").with_row_index("page")
     paged = records.filter("wanted")
@@ -73,30 +73,32 @@ def _position(line: str) -> pl.Expr:
     return pl.col("block").cast(pl.Int64) * (1 << 40) + pl.col(line)
 
 
-def _safe_starts(records: pl.DataFrame) -> list[int]:
+def _safe_starts(records: pl.DataFrame) -> pl.Series:
     """Where a parse can begin and give the same records: no record spans the line, and it has a stamp of its own."""
     time = pl.col("time")
     own_time = time.is_null() | (time != time.shift(1))
     start = _position("line")
     safe = (_position("end_line").cum_max().shift(1) < start) & own_time
-    return records.select(start.filter(safe)).to_series().to_list()
+    return records.select(start.filter(safe)).to_series()
 
 
-def _places(index: int, block: Block, starts: list[int], size: int) -> list[tuple[int, str, int, int, int, int]]:
+def _places(index: int, block: Block, starts: pl.Series, size: int) -> list[tuple[int, str, int, int, int, int]]:
     data, base = block.data, index << 40
     cuts = [(0, block.first_line)]
-    line, counted = block.first_line, 0
-    for step in range(size, len(data) - size // 2, size):
-        line, counted = line + data.count(b"\n", counted, step), step
-        place = bisect_right(starts, base + line)
+    steps = range(size, len(data) - size // 2, size)
+    lines = list(accumulate((block.line_feeds(step - size, step) for step in steps), initial=block.first_line))[1:]
+    found = starts.search_sorted(pl.Series([base + line for line in lines]), "right") if lines else []
+    for step, line, place in zip(steps, lines, found, strict=True):
         if place == len(starts):
             break
         ahead = starts[place] - base - line
-        pieces = data[step : step + size // 2].split(b"\n", ahead)
-        if len(pieces) > ahead:
-            cuts.append((step + sum(map(len, pieces[:ahead])) + ahead, line + ahead))
-    line += data.count(b"\n", counted) + (not data.endswith(b"\n"))
-    ends = [*cuts[1:], (len(data), line)]
+        cut = step
+        for _ in range(ahead):
+            if not (cut := data.find(b"\n", cut, step + size // 2) + 1):
+                break
+        if cut:
+            cuts.append((cut, line + ahead))
+    ends = [*cuts[1:], (len(data), block.first_line + block.lines)]
     path = block.source.file.path
     return [
         (index, path, block.offset + start, end - start, first, last - first)

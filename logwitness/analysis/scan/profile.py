@@ -36,7 +36,8 @@ class Profile:
 def profile(records: pl.DataFrame) -> Profile:
     """The profile of shaped records. Durations are whole microseconds, so that sums do not depend on their order."""
     micros = (pl.col("duration").clip(0, _LONGEST_SECONDS) * 1e6).round().cast(pl.Int64, strict=False)
-    rows = records.select(GROUP, "time", "line", row=pl.int_range(pl.len()), micros=micros)
+    group = "group" if "group" in records.columns else GROUP
+    rows = records.select(group, "time", "line", row=pl.int_range(pl.len()), micros=micros)
     sums = rows.group_by("group").agg(
         pl.min("row"),
         count=pl.len().cast(pl.Int64),

@@ -9,7 +9,7 @@ from logwitness.sources.parse.pairs import json_pairs, logfmt_pairs, unquote
 from logwitness.sources.time.stamps import read_stamps, zone_minutes
 
 # Where both a header and the fields after it give one of these, the header's counts.
-_FROM_HEADER = ("stamp", "offset", "level", "service", "host", "logger")
+_FROM_HEADER = ("stamp", "written", "offset", "level", "service", "host", "logger")
 
 
 def extract(lines: pl.DataFrame, format_: Format, day_first: bool) -> pl.DataFrame:
@@ -59,6 +59,8 @@ def _named(format_: Format) -> dict[str, pl.Expr]:
         columns["service"] = columns.get("service", pl.lit(None, pl.String)).fill_null(format_.service)
     if format_.program:
         columns["program"] = pl.lit(format_.program)
+    if "time" in groups:
+        columns["written"] = pl.col("time")
     levels = []
     if "level" in groups:
         levels.append(pl.col("level"))

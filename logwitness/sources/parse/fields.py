@@ -88,6 +88,7 @@ def read_fields(pairs: pl.DataFrame, height: int, day_first: bool) -> pl.DataFra
         "service",
         "host",
         "logger",
+        written="time",
         message=message[0],
         text=pl.concat_str(message[0], "rest", separator=" ", ignore_nulls=True),
         level=pl.coalesce(level, values.level_of_severity(pl.col("severity")), values.level_of_status(status)),

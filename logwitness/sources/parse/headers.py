@@ -1,6 +1,8 @@
 """Split each line into its header's fields and its text, through as many wrappers as it has."""
 
+import re
 from dataclasses import dataclass
+from functools import cache
 
 import polars as pl
 
@@ -17,6 +19,7 @@ _WRAPPER_DEPTH = 3
 _FEW_LINES = 2000
 
 _OPENS_WITH_TIME = r'^(?:[^:]{0,40}[0-9]:[0-9][0-9]:[0-9]|\[ *[0-9]+\.[0-9]+\]|type=|\{.{0,30}"(?:@?time|ts|level|__))'
+_CLOCK = re.compile(r":[0-9]{1,2}:[0-9]|-[0-9]{2}[-_][0-9]{2}\.[0-9]{2}\.")
 
 HEADER = pl.Schema(
     {  # type: ignore[arg-type]
@@ -29,6 +32,7 @@ HEADER = pl.Schema(
         "follows": pl.Boolean,  # In spite of its header, it goes on from the record before.
         "partial": pl.Boolean,  # The container runtime split the line, and the rest comes next.
         "stamp": TIME,
+        "written": pl.String,  # The stamp as it stands in the line.
         "offset": pl.Int16,
         "implied": pl.Int16,  # The offset of a wrapper's stamp, as shown by a stamp with a zone inside it.
         "uptime": pl.Float64,
@@ -58,8 +62,8 @@ class Dialect:
     table: Table | None = None
 
 
-def read_headers(text: pl.Series, dialect: Dialect) -> pl.DataFrame:
-    """One row of HEADER for each line, in order."""
+def read_headers(text: pl.Series, dialect: Dialect, goes_on: pl.Series | bool = True) -> pl.DataFrame:
+    """One row of HEADER for each line, in order. `goes_on` is false for a line that has no rest in a later one."""
     numbered = text.to_frame("text").with_row_index("row")
     if dialect.table:
         lines = conform(read_rows(numbered, dialect.table, dialect.day_first))
@@ -68,7 +72,7 @@ def read_headers(text: pl.Series, dialect: Dialect) -> pl.DataFrame:
     for _ in range(_WRAPPER_DEPTH):
         if not lines["wraps"].any():
             break
-        lines = _unwrap(_join_partials(lines), dialect)
+        lines = _unwrap(_join_partials(lines.with_columns(lines["partial"] & goes_on)), dialect)
     if 0 < lines["lane"].null_count() < lines.height:
         # journalctl prints the later lines of a message with no header: they are from the writer before them.
         bare = pl.col("format").is_null()
@@ -79,22 +83,29 @@ def read_headers(text: pl.Series, dialect: Dialect) -> pl.DataFrame:
 def conform(frame: pl.DataFrame) -> pl.DataFrame:
     """The frame with every column of HEADER, those that it lacks being null or false."""
     present = set(frame.columns)
-    return frame.select(
-        name if name in present else pl.lit(False if name in _FLAGS else None, kind).alias(name)
-        for name, kind in HEADER.items()
-    )
+    missing = (column.new_from_index(0, frame.height) for column in _defaults() if column.name not in present)
+    columns = {column.name: column for column in (*frame.get_columns(), *missing)}
+    return pl.DataFrame([columns[name] for name in HEADER])
+
+
+@cache
+def _defaults() -> list[pl.Series]:
+    return [pl.Series(name, [False if name in _FLAGS else None], kind) for name, kind in HEADER.items()]
 
 
 def _peel(lines: pl.DataFrame, dialect: Dialect, multiline: bool = False) -> pl.DataFrame:
     """Give each line to the first format that matches it."""
     parts: list[pl.DataFrame] = []
     joined: str | None = None
+    clocked = True
     for format_ in dialect.formats:
         if lines.is_empty():
             break
-        if format_.clue and lines.height < _FEW_LINES:
-            joined = joined or "\n" + lines["text"].str.join("\n").item()
-            if format_.clue not in joined:
+        if lines.height < _FEW_LINES:
+            if joined is None:
+                joined = "\n" + "\n".join(lines["text"].drop_nulls().to_list())
+                clocked = bool(_CLOCK.search(joined))
+            if format_.clue not in joined or (not clocked and _needs_clock(format_.pattern)):
                 continue
         matches = lines["text"].str.contains(format_.regex)
         if matches.any():
@@ -108,6 +119,19 @@ def _peel(lines: pl.DataFrame, dialect: Dialect, multiline: bool = False) -> pl.
     if not parts or not lines.is_empty():
         parts.append(conform(lines))
     return parts[0] if len(parts) == 1 else pl.concat(parts).sort("row")
+
+
+@cache
+def _needs_clock(pattern: str) -> bool:
+    """Whether every match has a time of day. Groups are reduced from the inside, to `@` if they must hold one."""
+    if "(?x)" in pattern and "#" in pattern:
+        return False
+    left = re.sub(r"%\{(?:ISO|CLOCK|STAMP)\}|\\d\\d:\\d\\d:\\d\\d", "(@)", pattern.replace("@", "."))
+    left = "(" + re.sub(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]", ".", left) + ")"
+    while group := re.search(r"\(([^()]*)\)([?*]|\{0)?", left):
+        needed = not group[2] and all("@" in choice for choice in group[1].split("|"))
+        left = left[: group.start()] + ("@" if needed else ".") + left[group.end() :]
+    return left == "@"
 
 
 def _join_partials(lines: pl.DataFrame) -> pl.DataFrame:
@@ -135,6 +159,7 @@ def _unwrap(lines: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
         *(pl.col("_" + name).alias(name) for name in ("text", "headed", "wraps", "multiline", "partial", "program")),
         *(pl.coalesce(name, "_" + name) for name in ("stamp", "uptime", "service", "host")),
         *(pl.coalesce("_" + name, name).alias(name) for name in ("level", "logger", "status", "duration", "stack")),
+        written=pl.when(timed).then("written").otherwise("_written"),
         offset=pl.when(timed).then("offset").otherwise("_offset"),
         implied=pl.when(pl.col("offset").is_null()).then(_implied_offset()),
         follows=pl.col("follows") | pl.col("_follows"),

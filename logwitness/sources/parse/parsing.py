@@ -2,8 +2,9 @@
 
 import codecs
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -15,6 +16,14 @@ from logwitness.sources.parse.tables import as_in_file
 from logwitness.sources.parse.values import LEVEL
 from logwitness.sources.time.clocks import Clock, carried_on, utc
 from logwitness.sources.time.stamps import TIME
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+# From this size on, NumPy finds line ends so much faster than `bytes.count` that importing it pays.
+_LARGE_BYTES = 4 << 20
+_STEP_BYTES = 512 << 10
 
 SCHEMA = pl.Schema(
     {  # type: ignore[arg-type]
@@ -61,10 +70,32 @@ class Block:
     """Where it starts in the file, after decompression."""
     first_line: int
     data: bytes
+    numbers: pl.Series | None = field(default=None, compare=False)
+    """The number of each line, if some lines between them were left out."""
 
     @cached_property
     def lines(self) -> int:
+        if len(self.data) >= _LARGE_BYTES:
+            return len(self.ends)
         return self.data.count(b"\n") + (self.data[-1:] not in (b"\n", b""))
+
+    @cached_property
+    def ends(self) -> "NDArray[np.int64]":
+        """The place of each line feed, and that of the missing one after an unfinished last line."""
+        import numpy as np
+
+        text = np.frombuffer(self.data, np.uint8)
+        found = [
+            np.flatnonzero(text[at : at + _STEP_BYTES] == ord("\n")) + at for at in range(0, len(text), _STEP_BYTES)
+        ]
+        unfinished = [len(text)] if self.data[-1:] not in (b"\n", b"") else []
+        return np.concatenate([*found, np.array(unfinished, np.int64)])
+
+    def line_feeds(self, start: int, end: int) -> int:
+        """How many lie between these places."""
+        if len(self.data) < _LARGE_BYTES:
+            return self.data.count(b"\n", start, end)
+        return int(self.ends.searchsorted(end) - self.ends.searchsorted(start))
 
 
 def parse(blocks: Sequence[Block], columns: Sequence[str] | None = None) -> pl.DataFrame:
@@ -105,14 +136,28 @@ def read_records(blocks: Sequence[Block]) -> pl.DataFrame | None:
 
 
 def _read_alike(blocks: Sequence[Block], indexes: list[int], dialect: Dialect) -> pl.DataFrame:
-    counts = [blocks[index].lines for index in indexes]
-    raw = _split([blocks[index] for index in indexes])
+    chosen = [blocks[index] for index in indexes]
     places = pl.DataFrame(
-        {"block": indexes, "line": [blocks[index].first_line for index in indexes], "count": counts},
+        {"block": indexes, "line": [block.first_line for block in chosen], "count": [block.lines for block in chosen]},
         schema_overrides={"block": pl.UInt32},
     )
     lines = places.select("block", line=pl.int_ranges("line", pl.col("line") + pl.col("count"))).explode("line")
-    return gather(read_headers(plain(raw), dialect).hstack(lines.with_columns(raw=raw)))
+    if given := [
+        (index, block.numbers) for index, block in zip(indexes, chosen, strict=True) if block.numbers is not None
+    ]:
+        rows = lines["block"].is_in([index for index, _ in given]).arg_true()
+        lines = lines.with_columns(lines["line"].scatter(rows, pl.concat([numbers for _, numbers in given])))
+    return _records(lines.with_columns(raw=_split(chosen)), dialect)
+
+
+def read_apart(raw: pl.Series, block: pl.Series, dialect: Dialect) -> pl.DataFrame:
+    """The records of some lines, like those of `read_records`. Lines of different blocks never share one."""
+    lines = pl.DataFrame({"block": block, "raw": raw}).with_columns(line=pl.int_range(pl.len()))
+    return _records(lines, dialect, block.eq_missing(block.shift(-1)))
+
+
+def _records(lines: pl.DataFrame, dialect: Dialect, goes_on: pl.Series | bool = True) -> pl.DataFrame:
+    return gather(read_headers(plain(lines["raw"]), dialect, goes_on).hstack(lines))
 
 
 def _split(blocks: Sequence[Block]) -> pl.Series:

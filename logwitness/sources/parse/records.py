@@ -42,6 +42,12 @@ def gather(lines: pl.DataFrame) -> pl.DataFrame:
     return records.sort("row") if laned else records
 
 
+def may_join() -> pl.Expr:
+    """Whether a line without a header has anything by which `_joins` could put it and a neighbour in one record."""
+    signs = (traces.PYTHON_OPENS, traces.EXCEPTION, traces.FRAME, traces.NODE_OPENS, traces.GOES_ON, traces.UNCAUGHT)
+    return ~pl.col("headed") & pl.col("text").str.contains("|".join((r"^(?:\s|\^|$)", *signs)))
+
+
 def _mark_starts(lines: pl.DataFrame) -> pl.DataFrame:
     joins = lines["follows"].clone()
     if not lines["headed"].all():

@@ -1,0 +1,113 @@
+"""What a scan has learned about the lines of one dialect: their stencils, and the kind of record that each gives."""
+
+import threading
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+from logwitness.analysis.scan.skim.blanking import blank
+from logwitness.analysis.scan.skim.lines import Ints, Lines
+from logwitness.analysis.scan.skim.probing import (
+    MAX_PINS,
+    Duration,
+    Specimen,
+    Stamp,
+    Stencil,
+    find_kinds,
+    find_stencils,
+)
+from logwitness.sources.parse.headers import Dialect
+
+# Learning a stencil takes as long as parsing four lines, so it has to be seen more often than that.
+_MIN_SEEN = 6
+# A round of learning also has a fixed cost, which is that of parsing about this many lines.
+_MIN_LINES = 1500
+# About 30 MB. Past it, all is forgotten and learned again.
+_MAX_ROWS = 100_000
+
+T = TypeVar("T")
+
+NONE = -1
+_PINS = [f"pin{index}_{part}" for index in range(MAX_PINS) for part in ("at", "width")]
+_STENCILS = pl.Schema(
+    {"blanked": pl.UInt64} | dict.fromkeys(("stamp_at", "stamp", "duration_at", "duration", *_PINS), pl.Int64)
+)
+_COUNTS = pl.Schema({"blanked": pl.UInt64, "count": pl.Int64})
+
+
+class Memory:
+    """Threads share it. Only one learns at a time, so that nothing is learned twice."""
+
+    def __init__(self, dialect: Dialect):
+        self.stamps: list[Stamp] = []
+        self.durations: list[Duration] = []
+        self.multiline = False
+        """Whether a header was seen that may open a message of several lines."""
+        self._dialect = dialect
+        self._lock = threading.Lock()
+        self._stencils, self._counts = _STENCILS.to_frame(), _COUNTS.to_frame()
+        self._unlearned = 0
+        self._kinds: pl.DataFrame | None = None
+
+    def stencils(self, lines: Lines) -> pl.DataFrame:
+        """For each line, its `blanked` hash and its stencil. `stamp` and `duration` index the lists, or are NONE."""
+        hashes = lines.blanked.to_frame()
+        with self._lock:
+            if self._stencils.height > _MAX_ROWS:
+                self._stencils = _STENCILS.to_frame()
+            unknown = hashes.with_row_index("row").join(self._stencils, on="blanked", how="anti")
+            if not unknown.is_empty():
+                self._learn_stencils(lines, unknown)
+            stencils = self._stencils
+        found = hashes.join(stencils, on="blanked", how="left", maintain_order="left")
+        return found.with_columns(pl.col(pl.Int64).fill_null(NONE))
+
+    def kinds(self, lines: Lines, rows: Ints, keys: pl.Series) -> tuple[pl.DataFrame, Ints]:
+        """A table of kinds, and the row in it for each of these lines, whose `keys` stand for stencil and pins."""
+        given = pl.DataFrame({"id": keys, "row": rows})
+        with self._lock:
+            if self._kinds is not None and self._kinds.height > _MAX_ROWS:
+                self._kinds = None
+            unknown = given if self._kinds is None else given.join(self._kinds, on="id", how="anti")
+            self._unlearned += unknown.height
+            if self._kinds is None or self._unlearned >= _MIN_LINES:
+                self._unlearned = 0
+                new = unknown.unique("id")
+                kinds = find_kinds(lines.texts(new["row"].to_numpy()), self._dialect).with_columns(new["id"])
+                self.multiline |= kinds["multiline"].any()
+                self._kinds = kinds if self._kinds is None else pl.concat([self._kinds, kinds], rechunk=True)
+            kinds = self._kinds
+        places = kinds.select("id", place=pl.int_range(pl.len()))
+        return kinds, given.join(places, on="id", how="left", maintain_order="left")["place"].fill_null(NONE).to_numpy()
+
+    def _learn_stencils(self, lines: Lines, unknown: pl.DataFrame) -> None:
+        seen = unknown.group_by("blanked").agg(pl.first("row"), here=pl.len().cast(pl.Int64))
+        seen = seen.join(self._counts, on="blanked", how="left").with_columns(
+            pl.col("count").fill_null(0) + pl.col("here")
+        )
+        earlier = self._counts.join(seen, on="blanked", how="anti")
+        self._counts = pl.concat([earlier, seen.select(_COUNTS.names())]).tail(_MAX_ROWS)
+        ripe = seen.filter(pl.col("count") >= _MIN_SEEN)
+        if ripe["count"].sum() < _MIN_LINES:
+            return
+        texts = lines.texts(ripe["row"].to_numpy().astype(np.int64))
+        blanked = blank(np.frombuffer(b"\n".join(texts), np.uint8)).tobytes().split(b"\n")
+        specimens = [Specimen(*parts) for parts in zip(texts, blanked, ripe["count"], strict=True)]
+        hashes = ripe["blanked"].to_list()
+        found = [self._row(hashes[index], each) for index, each in find_stencils(specimens, self._dialect).items()]
+        self._stencils = pl.concat([self._stencils, pl.DataFrame(found, _STENCILS, orient="row")], rechunk=True)
+
+    def _row(self, blanked: int, stencil: Stencil | None) -> list[int]:
+        row = [blanked]
+        if stencil:
+            row += [stencil.stamp_at, _place(self.stamps, stencil.stamp), stencil.duration_at]
+            row.append(_place(self.durations, stencil.duration) if stencil.duration else NONE)
+            row += [number for pin in stencil.pins for number in pin]
+        return row + [NONE] * (len(_STENCILS) - len(row))
+
+
+def _place(known: list[T], value: T) -> int:
+    if value not in known:
+        known.append(value)
+    return known.index(value)
