@@ -1,4 +1,4 @@
-"""Cuts English words down so that their forms compare equal: failed, failing, fails and failure."""
+"""The words and names in a text. Words are cut down so that failed, failing, fails and failure compare equal."""
 
 import re
 from functools import lru_cache
@@ -16,6 +16,17 @@ _IRREGULAR = {
     "successfully": "succeed", "success": "succeed", "successes": "succeed", "succeed": "succeed",
     "succeeded": "succeed", "completion": "complet", "creation": "creat", "creations": "creat",
 }  # fmt: skip
+_COMMON = frozenset(re.split(r"\s+", """
+    the and for are was were been being has have had does did not but with without from into onto over under about since
+    until after before while when where which what who why how this that these those there here our your their its his
+    her them they you any all some each every other another more most much many few very just only also than then yet
+    can cannot could should would will may might must get gets got new now out off per via too one two around again
+    same says said like info warn warning debug true false none null http https com org www msg level time
+"""))  # fmt: skip
+# What happened is at the start of a message; the rest of a long one is payload.
+_LONGEST_READ = 1500
+_NAME = re.compile(r"[a-z0-9](?:[\w.@-]*[a-z0-9])?(?!\w*=)")
+_QUANTITY = re.compile(r"(?:[\d:tz-]+|\d+\.\d+)[a-z]{0,3}|127\.0\.0\.1|0\.0\.0\.0")
 
 
 def words(text: str) -> list[str]:
@@ -51,3 +62,17 @@ def forms(word: str) -> str:
     body = f"{root[:-1]}(?:y|ie)" if root.endswith("y") else f"{root}{root[-1]}?"
     irregular = [form for form, its_root in _IRREGULAR.items() if its_root == root]
     return "|".join([word, *irregular, f"{body}(?:at)?(?:{'|'.join(_ENDINGS)}{'|d' * root.endswith('y')})?"])
+
+
+def content_words(text: str) -> frozenset[str]:
+    """The stems of the words that carry meaning."""
+    found = words(text[:_LONGEST_READ])
+    return frozenset(stem(word) for word in found if len(word) >= _SHORTEST and word.isalpha() and word not in _COMMON)
+
+
+def names_in(text: str) -> frozenset[str]:
+    """The tokens that name a particular thing: a host, file, table, setting, address, port or id."""
+    lowered = text[:_LONGEST_READ].lower()
+    tokens = (token for token in _NAME.findall(lowered) if len(token) > _SHORTEST and not token.isalpha())
+    ports = re.findall(r"(?:[a-z\]]:|\.\d{1,3}:|port[ =])(\d{2,5})\b(?![:.]\d)", lowered)
+    return frozenset(token for token in tokens if not _QUANTITY.fullmatch(token)) | {f":{port}" for port in ports}

@@ -1,9 +1,10 @@
-"""`logwitness evaluate`: measure `watch` on simulated incidents."""
+"""`logwitness evaluate`: measure the answers on the corpus, or `watch` on simulated incidents."""
 
 import tempfile
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from logwitness.cli import options
 from logwitness.cli.options import INPUT, OUTPUT, described, new_app, option
@@ -17,12 +18,17 @@ app = new_app()
 
 @app.command(
     **described(
+        "logwitness evaluate --corpus locked --llm none",
         "logwitness evaluate --scenario mixed --episodes 10 --max-incidents 5",
         "logwitness evaluate --no-memory --plot without-memory.png",
         "logwitness evaluate --scenario lookalikes --swarm --format json",
     )
 )
 def evaluate(
+    corpus: Annotated[
+        Literal["locked", "open"] | None, option(INPUT, "Score the answers on this part of the bundled corpus.")
+    ] = None,
+    every: Annotated[int, option(INPUT, "With --corpus: take every Nth incident.", metavar="N", min=1)] = 1,
     scenario: Annotated[
         str, option(INPUT, "normal, overload, intrusion, crash, mixed or lookalikes.", metavar="NAME")
     ] = "mixed",
@@ -38,7 +44,10 @@ def evaluate(
     format: options.Format = "text",
     plot: Annotated[Path | None, option(OUTPUT, "Draw the figures, as .png, .svg or .pdf.", metavar="FILE")] = None,
 ) -> None:
-    """Score watch against the simulator's own record. Your ledger and audit log are neither read nor written."""
+    """Score the answers on labelled incidents, or watch on the simulator. Your ledger and audit log are not touched."""
+    if corpus:
+        _on_corpus(corpus, every, "none" if no_llm else llm, classifier, format)
+        return
     from logwitness.cli.agents import Brain
     from logwitness.cli.progress import progress_bars
     from logwitness.config import load_settings
@@ -58,6 +67,26 @@ def evaluate(
     print(result.model_dump_json(indent=2) if format == "json" else _as_text(result))
     if plot:
         plots.draw(result, plot)
+
+
+def _on_corpus(part: Literal["locked", "open"], every: int, llm: str, classifier: str, format: str) -> None:
+    from logwitness.app import answer
+    from logwitness.cli.progress import progress_bars
+    from logwitness.config import load_settings
+    from logwitness.corpus.parts import read_part
+    from logwitness.evaluation.corpus import judgements, summed
+    from logwitness.execution.llm.ladder import Ladder
+
+    settings, incidents, judged = load_settings(), list(read_part(part))[::every], []
+    with closing(Ladder(llm, settings)) as ladder, progress_bars() as progress:
+        for one in judgements(
+            incidents, lambda asked: answer(replace(asked, llm=llm, classifier=classifier), settings, ladder=ladder)
+        ):
+            judged.append(one)
+            progress("Asking", len(judged), len(incidents))
+    scores = summed(incidents, judged)
+    seen = "The ranker was trained on these, so this is no measure of its accuracy.\n" * (part == "open")
+    print(scores.model_dump_json(indent=2) if format == "json" else f"{seen}{scores}")
 
 
 def _as_text(scores: "Scores") -> str:

@@ -69,7 +69,7 @@ Llm = Annotated[
     str, option(ANSWERING, "auto, none, local, openai, tiny, ollama:NAME, ...; small,large escalates.", metavar="TIER")
 ]
 Classifier = Annotated[str, option(ANSWERING, "The fast path: auto, none, or a trained folder.", metavar="DIR")]
-Threshold = Annotated[float, option(ANSWERING, "The score that settles a clear case.", metavar="P")]
+Threshold = Annotated[float, option(ANSWERING, "The probability that settles a case.", metavar="P")]
 NoLlm = Annotated[bool, option(ANSWERING, "The same as --llm none.", "--no-llm")]
 NoMemory = Annotated[bool, option(ANSWERING, "Do not learn from past incidents.", "--no-memory")]
 NoPlanning = Annotated[bool, option(ANSWERING, "Take one fixed action for each class of fault.", "--no-planning")]

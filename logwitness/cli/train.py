@@ -31,6 +31,9 @@ def train(
         bool, typer.Option("--prepare", help="Do not train: download DistilBERT and make a classifier ready for use.")
     ] = False,
     classifier: Annotated[Path | None, typer.Option(help="With --prepare: this one, not the shipped one.")] = None,
+    ranker: Annotated[
+        bool, typer.Option("--ranker", help="Rebuild the ranker from the corpus, into the file --output.")
+    ] = False,
     format: options.Format = "text",
 ) -> None:
     """Fine-tune DistilBERT on labelled log messages, or with --prepare set up the shipped classifier."""
@@ -38,6 +41,11 @@ def train(
     from logwitness.execution.classifier.manifest import SHIPPED, read_manifest
 
     home = load_settings().home
+    if ranker:
+        if data or not output:
+            raise InputError("--ranker learns from the bundled corpus: give no data, and --output FILE")
+        _train_ranker(output, home)
+        return
     if prepare:
         if data or output or base:
             raise InputError("--prepare does not train: leave out the data, --output and --base")
@@ -54,6 +62,14 @@ def train(
         store.prepare(output, home)
         summary = f"{_describe(manifest)}\n\nUse it with --classifier {safe(str(output))}"
     typer.echo(manifest.model_dump_json(indent=2) if format == "json" else summary)
+
+
+def _train_ranker(output: Path, home: Path) -> None:
+    from logwitness.corpus.parts import read_part
+    from logwitness.training.ranker.building import build
+
+    with progress_bars() as progress:
+        typer.echo(build(list(read_part("open")), output, home, progress).describe())
 
 
 def _describe(manifest: "Manifest") -> str:

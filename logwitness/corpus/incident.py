@@ -12,6 +12,8 @@ from logwitness.domain.report import Verdict
 
 Mark = Literal["cause", "trigger", "symptom", "recovery", "change", "decoy", "noise", "ok"]
 RIGHT_TO_BLAME: tuple[Mark, ...] = ("cause", "trigger")
+# A citation of a longer record counts only for this many lines: citing everything is citing nothing.
+LONGEST_CITATION = 60
 
 
 class Label(BaseModel):

@@ -19,5 +19,5 @@ def read_file(path: Path) -> Iterator[Incident]:
 
 def read_part(part: Part) -> Iterator[Incident]:
     """Every incident of one part."""
-    for path in sorted((FOLDER / part).glob("*/*")):
+    for path in sorted(path for kind in ("recorded", "written") for path in (FOLDER / part / kind).iterdir()):
         yield from read_file(path)

@@ -51,7 +51,8 @@ class LogRecord:
     def headline(self) -> str:
         """The message, and for a stack trace what the program was doing as well."""
         if not self.heading or self.heading in self.message:
-            return self.message
+            # As a terminal shows it: a carriage return writes over what came before.
+            return self.message.rpartition("\r")[2] or self.message
         return self.heading if self.message in self.heading else f"{self.heading.rstrip(': ')}: {self.message}"
 
     @cached_property

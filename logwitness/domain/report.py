@@ -24,6 +24,8 @@ class Finding(Model):
     claim: str
     evidence: tuple[str, ...]
     fault_class: FaultClass | None = None
+    # That this is the cause, for a cause or a suspect.
+    probability: float | None = None
 
 
 class Link(Model):
@@ -88,6 +90,8 @@ class Confidence(Model):
 
     level: Literal["high", "medium", "low"]
     reasons: tuple[str, ...]
+    # That the verdict is right, as measured on programs unseen in training. None where the ranker did not decide.
+    probability: float | None = None
 
 
 class Answer(Model):

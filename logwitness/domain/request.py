@@ -8,7 +8,7 @@ Mode = Literal["react", "single", "rag", "multi"]
 Domain = Literal["runtime", "knowledge"]
 
 DEFAULT_QUESTION = "what went wrong?"
-DEFAULT_THRESHOLD = 0.40
+DEFAULT_THRESHOLD = 0.9
 
 
 @dataclass(frozen=True)

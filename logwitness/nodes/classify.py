@@ -1,63 +1,53 @@
-"""The fast path: gives the fault its class, and settles a clear case without an LLM."""
+"""The fast path: gives the fault its class, and settles a case whose cause is probable enough."""
 
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-from langgraph.runtime import Runtime
-
-from logwitness.analysis.decide.verdict import conclude, is_clear
+from logwitness.analysis.decide.verdict import conclude
+from logwitness.analysis.roles.keywords import keyword_class
 from logwitness.domain.draft import Draft
-from logwitness.domain.report import Route, Step
-from logwitness.errors import UnavailableError
-from logwitness.nodes.state import Context, State
+from logwitness.domain.report import FaultClass, Route, Step
+from logwitness.nodes.state import State
 
-if TYPE_CHECKING:
-    from logwitness.execution.classifier import Classifier
+# Below this, DistilBERT's class is a guess.
+_LEAST_CLASS_SCORE = 0.4
 
 
-def classify(state: State, runtime: Runtime[Context]) -> State:
-    """Draft the rules' conclusion, class its cause, and decide whether that settles the question."""
+def classify(state: State) -> State:
+    """Draft the ranker's conclusion, class its cause, and decide whether that settles the question."""
     request, case = state["request"], state["case"]
-    draft = conclude(case, state["comparison"], state["ranking"])
+    draft = conclude(case, state["ranking"])
+    if draft.verdict != "diagnosed":
+        return _open(draft, Route(), "no candidate is likely enough to blame")
+    cause, *others = draft.findings
+    draft = replace(draft, findings=(cause.model_copy(update={"fault_class": _class_of(draft, state)}), *others))
     if request.classifier == "none":
         return _open(draft, Route(), "the fast path is off")
-    if draft.verdict != "diagnosed" or (record := case.ledger.record(draft.findings[0].evidence[0])) is None:
-        return _open(draft, Route(), "there is no clear candidate to class")
-    try:
-        classifier = _load(request.classifier, runtime.context)
-    except UnavailableError as error:
-        if request.classifier != "auto":
-            raise
-        fallback = Step(node="classify", kind="fallback", detail=f"Rules took over from the fast path: {error}")
-        return {"draft": draft, "route": Route(), "steps": [fallback]}
-
-    (prediction,) = classifier.classify([record.headline])
-    route = Route(score=round(prediction.score, 3), threshold=request.threshold)
-    said = f"{prediction.fault_class} at {prediction.score:.2f}"
-    if prediction.fault_class == "normal":
-        return _open(draft, route, f"{said}, which cannot override a difference that was found")
-    if prediction.score < request.threshold:
-        return _open(draft, route, f"{said} is below the threshold of {request.threshold:.2f}")
-    cause, *others = draft.findings
-    # The shipped model guesses from the wording; an entry of the catalogue knows the message.
-    known = next((s.known for s in state["ranking"].signals if s.record == record and s.known), None)
-    if request.classifier == "auto" and known and known.fault_class not in (None, prediction.fault_class):
-        return _open(draft, route, f"{said}, but the catalogue knows this message as {known.fault_class}")
-    draft = replace(draft, findings=(cause.model_copy(update={"fault_class": prediction.fault_class}), *others))
+    probability = draft.confidence.probability or 0.0
+    route, said = (
+        Route(score=probability, threshold=request.threshold),
+        f"the cause has a probability of {probability:.2f}",
+    )
     if not case.subject.asks_why:
         return _open(draft, route, f'{said}, but this is not a "why" question')
-    if not is_clear(state["ranking"]):
-        return _open(draft, route, f"{said}, but being sure of the class is not being sure of the cause")
-    settled = Step(node="classify", kind="route", detail=f"settled: {said}, with one clear candidate")
+    if probability < request.threshold or request.threshold == 1:
+        return _open(draft, route, f"{said}, below the threshold of {request.threshold:.2f}")
+    settled = Step(node="classify", kind="route", detail=f"settled: {said}")
     return {"draft": draft, "route": route.model_copy(update={"decided_by": "fast_path"}), "steps": [settled]}
+
+
+def _class_of(draft: Draft, state: State) -> FaultClass | None:
+    """The catalogue knows a message, where the shipped model goes by its wording. A user's model comes first."""
+    cause, classifier = draft.findings[0], state.get("classifier")
+    text = state["case"].ledger[cause.evidence[0]].summary
+    if cause.fault_class and state["request"].classifier in ("auto", "none"):
+        return cause.fault_class
+    read = [
+        one.fault_class
+        for one in (classifier.classify([text]) if classifier else ())
+        if one.score >= _LEAST_CLASS_SCORE
+    ]
+    return next((one for one in (*read, cause.fault_class, keyword_class(text)) if one not in (None, "normal")), None)
 
 
 def _open(draft: Draft, route: Route, why: str) -> State:
     return {"draft": draft, "route": route, "steps": [Step(node="classify", kind="route", detail=f"open: {why}")]}
-
-
-def _load(name: str, context: Context) -> "Classifier":
-    from logwitness.execution.classifier import load
-
-    return load(None if name == "auto" else Path(name), context.settings.home, download=False)

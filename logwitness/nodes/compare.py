@@ -1,7 +1,7 @@
 """Holds the incident against healthy logs."""
 
 from logwitness.analysis.detect import differences
-from logwitness.analysis.phrases import clock, counted
+from logwitness.analysis.phrases import counted
 from logwitness.domain.report import Step
 from logwitness.nodes.state import State
 
@@ -10,13 +10,6 @@ def compare(state: State) -> State:
     """Find what sets the incident apart, and say what stood in for a missing baseline."""
     case = state["case"]
     comparison = differences.compare(case)
-    steps = []
-    if case.baseline is None:
-        stand_in = (
-            f"the calm stretch before {clock(comparison.calm.onset)} stands in"
-            if comparison.calm
-            else "each line is judged alone"
-        )
-        steps.append(Step(node="compare", detail=f"no baseline: {stand_in}"))
-    found = f"{counted(len(comparison.signals), 'difference')}, {len(comparison.dismissed)} ruled out"
-    return {"comparison": comparison, "steps": [*steps, Step(node="compare", detail=found)]}
+    said = ["no baseline: each message is held against its own earlier time"] * (case.baseline is None)
+    said.append(f"{counted(len(comparison.candidates), 'candidate')}, {len(comparison.dismissed)} ruled out")
+    return {"comparison": comparison, "steps": [Step(node="compare", detail=detail) for detail in said]}

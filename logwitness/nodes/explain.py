@@ -8,10 +8,11 @@ from logwitness.nodes.state import State
 
 def explain(state: State) -> State:
     """Write the summary, tell the incidents apart, and list what was ruled out."""
-    case, comparison, draft = state["case"], state["comparison"], state["draft"]
+    case, draft, ranking = state["case"], state["draft"], state["ranking"]
+    ruled_out = rule_out(draft, case, ranking)
     return {
-        "summary": summarise(draft, case, comparison, state["ranking"]),
-        "incidents": separate(draft, case, state["ranking"]),
-        "ruled_out": rule_out(case, comparison),
+        "summary": summarise(draft, case, ranking, ruled_out),
+        "incidents": separate(draft, case, ranking),
+        "ruled_out": ruled_out,
         "steps": [Step(node="explain", detail=f"verdict: {draft.verdict}")],
     }

@@ -3,6 +3,7 @@
 from logwitness.analysis.explain.activity import timeline_of
 from logwitness.analysis.phrases import clock, listed
 from logwitness.analysis.redaction import safe
+from logwitness.analysis.verify.sentences import check_sentences
 from logwitness.domain.report import Coverage, Report, Route, Step
 from logwitness.nodes.state import State
 
@@ -40,7 +41,12 @@ def report(state: State) -> State:
         coverage=_coverage(state) if case else Coverage(),
         route=state.get("route") or Route(),
     )
-    return {"report": built, "steps": [Step(node="report", detail=f"{len(built.evidence)} pieces of evidence")]}
+    built, untrue = check_sentences(built, case.catalogue.names) if case and "ranking" in state else (built, [])
+    dropped = [Step(node="verify", kind="rejected", detail=safe(reason)) for reason in untrue]
+    return {
+        "report": built,
+        "steps": [*dropped, Step(node="report", detail=f"{len(built.evidence)} pieces of evidence")],
+    }
 
 
 def _coverage(state: State) -> Coverage:
@@ -49,11 +55,10 @@ def _coverage(state: State) -> Coverage:
         return coverage
     kind, said = coverage.baseline_kind, []
     uncovered = sorted({safe(event.service, 80) for event in comparison.events if not event.covered})
-    if kind == "none" and comparison.calm:
+    onset = state["ranking"].trouble.onset if state["ranking"].trouble.members else None
+    if kind == "none" and onset and onset.time and comparison.extent.start and onset.time > comparison.extent.start:
         kind = "earlier"
-        said.append(
-            f"With no baseline, the logs' own calm stretch before {clock(comparison.calm.onset)} was used as one."
-        )
+        said.append(f"With no baseline, the logs' own time before {clock(onset.time)} was used as one.")
     elif kind != "none" and uncovered:
         said.append(f"The baseline does not cover {listed(uncovered)}, so those lines were judged alone.")
     return coverage.model_copy(update={"baseline_kind": kind, "assumptions": (*said, *coverage.assumptions)})

@@ -15,6 +15,7 @@ from logwitness.domain.action import Decision, Outcome, Plan
 from logwitness.domain.draft import Draft
 from logwitness.domain.report import Background, IncidentSummary, Report, Route, RuledOut, Step
 from logwitness.domain.request import Request
+from logwitness.execution.classifier import Classifier
 from logwitness.execution.llm.ladder import Ladder
 from logwitness.nodes.acting.controls import Controls
 from logwitness.nodes.investigation import Investigation
@@ -28,6 +29,7 @@ class State(TypedDict, total=False):
     earlier: Earlier
     comparison: Comparison
     ranking: Ranking
+    classifier: Classifier | None
     draft: Draft
     route: Route
     investigation: Investigation

@@ -7,8 +7,8 @@ from datetime import datetime
 
 from logwitness.analysis.case import Case
 from logwitness.analysis.evidence.selection import select
+from logwitness.analysis.roles.alarm import speaks_of_trouble
 from logwitness.analysis.scan.logset import LogSet
-from logwitness.analysis.wording import suggests
 from logwitness.domain.action import Plan
 from logwitness.domain.dossier import Dossier
 from logwitness.domain.evidence import Selector
@@ -82,7 +82,7 @@ def _accounts(records: Sequence[LogRecord]) -> set[str]:
 
 def _is_healthy(record: LogRecord) -> bool:
     calm = record.level in (None, "info", "debug") and (record.status or 0) < 400
-    return calm and not suggests("trouble", record.message)
+    return calm and not speaks_of_trouble(record.message)
 
 
 def _announces(record: LogRecord, victim: str, began: datetime) -> bool:

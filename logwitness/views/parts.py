@@ -56,9 +56,15 @@ def paragraphs(passage: Passage) -> list[str]:
     return [" ".join(lines)] if "#page=" in passage.source else lines
 
 
+def chance(probability: float) -> str:
+    """As a percentage, which is never said to be certain."""
+    return f"{min(probability, 0.99):.0%}" if probability >= 0.01 else "under 1%"
+
+
 def confidence(report: Report) -> str:
     """The confidence, and why."""
-    return f"{report.confidence.level}: {'; '.join(report.confidence.reasons)}."
+    measured = f" ({chance(report.confidence.probability)})" if report.confidence.probability is not None else ""
+    return f"{report.confidence.level}{measured}: {'; '.join(report.confidence.reasons)}."
 
 
 def was_read(report: Report) -> str:
@@ -79,9 +85,9 @@ def was_read(report: Report) -> str:
 def route(report: Report) -> str:
     """Who decided, and at what cost."""
     way = report.route
-    said = {"rules": "rules", "fast_path": "the fast path", "llm": f"the model {way.tier}"}[way.decided_by]
+    said = {"rules": "the ranker", "fast_path": "the fast path", "llm": f"the model {way.tier}"}[way.decided_by]
     if way.score is not None and way.threshold is not None:
-        said += f" (class score {way.score:.2f}, threshold {way.threshold:.2f})"
+        said += f" (probability {way.score:.2f}, threshold {way.threshold:.2f})"
     if way.tier:
         asked = "" if way.decided_by == "llm" else f" after asking {way.tier}"
         said += f"{asked}, {way.prompt_tokens + way.completion_tokens:,} tokens"

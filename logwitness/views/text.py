@@ -128,7 +128,12 @@ class _Page:
             self._row(f"{'and ' if room.ruled_out else ''}{more} more that are routine", "dim")
 
     def _finding(self, finding: Finding) -> None:
-        self._section(_LABELS[finding.role])
+        is_suspect = finding.role == "observation" and finding.probability is not None
+        self._section(
+            f"Maybe {parts.chance(finding.probability or 0).replace('under ', '<')}"
+            if is_suspect
+            else _LABELS[finding.role]
+        )
         items = [self._evidence[id] for id in finding.evidence]
         if self._room is _ALL or (
             finding.role == "observation" and any(item.kind in ("absence", "value") for item in items)
@@ -137,9 +142,9 @@ class _Page:
             if self._room is not _ALL and not items[0].series:
                 return
         for item in items if self._room is _ALL or finding.role == "cause" else items[:1]:
-            self._quote(item)
+            self._quote(item, whole=finding.role == "cause")
 
-    def _quote(self, item: Evidence) -> None:
+    def _quote(self, item: Evidence, whole: bool = False) -> None:
         if item.text is None or item.line is None:
             self._row(item.summary, "dim")
             if item.series and self._room is _ALL:
@@ -148,13 +153,17 @@ class _Page:
         self._row(f"{parts.place(item)} ({item.id})", "bold", whole=True)
         if item.origin and self._room.lines > 1:
             self._row(parts.origin(item), "dim", whole=True)
-        near = item.context if self._room is _ALL else ()
+        # The lines of a short record are one message.
+        own = [line for line in item.context if item.line < line.line <= (item.end_line or 0)]
+        is_whole = whole and len(own) == (item.end_line or 0) - item.line
+        near = item.context if self._room is _ALL else own[: 2 * self._room.lines] if is_whole else ()
         for line in near:
             if line.line < item.line:
                 self._row(line.text, "dim", most=2)
         self._row(item.text)
         # A trace's exception is not on its first line, and a long header can push the message off the screen.
-        if item.summary[-40:].rstrip("…") not in item.text[: self._room.lines * (self._width - _MARGIN - 10)]:
+        shown = [item.text[: self._room.lines * (self._width - _MARGIN - 10)], *(line.text for line in near)]
+        if not any(item.summary[-40:].rstrip("…") in text for text in shown):
             self._row(f"… {item.summary}")
         for line in near:
             if line.line > item.line:

@@ -8,6 +8,7 @@ import polars as pl
 
 from logwitness.analysis.scan.profile import EXAMPLE_CHARS
 from logwitness.analysis.scan.shaping import shape_records
+from logwitness.domain.evidence import Level
 from logwitness.sources.reading import Block, ReadOptions, Source, parse, recognise
 from logwitness.watch.feed import Chunk
 from logwitness.watch.window import spool
@@ -21,7 +22,7 @@ class Count(NamedTuple):
     """The records of one shape in one poll."""
 
     service: str
-    level: str | None
+    level: Level | None
     status: int | None
     pattern: str
     site: str

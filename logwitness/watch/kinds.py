@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from logwitness.analysis.roles.alarm import is_alarming, is_severe
 from logwitness.analysis.scan.tables import name_of
 from logwitness.analysis.scan.templates import group
-from logwitness.analysis.wording import suggests
 from logwitness.sources.catalogue import Catalogue, Message, has_phrase
 from logwitness.watch.counting import Count
 
@@ -78,12 +78,9 @@ class Kinds:
             return "probing"
         if role in ("harmless", "recovery"):
             return "routine"
-        troubled = count.level != "debug" and suggests("trouble", count.example)
-        severe = count.level in ("error", "critical") or (count.level is None and troubled)
-        if role == "cause" or (count.level in (None, "error", "critical") and suggests("bug", count.example)):
+        if role == "cause":
             return "fatal"
-        if count.status:
-            return "doubtful" if count.status >= 400 else "routine"
-        if severe or role == "failure":
+        if not count.status and (role == "failure" or is_severe(count.level, None, count.example)):
             return "grave"
-        return "doubtful" if troubled or role == "symptom" or count.level == "warning" else "routine"
+        alarming = count.level != "debug" and is_alarming(count.level, count.status, count.example)
+        return "doubtful" if alarming or (role == "symptom" and not count.status) else "routine"

@@ -7,8 +7,8 @@ from datetime import datetime
 from typing import Literal
 
 from logwitness.analysis.detect.absences import SHORTEST_SILENCE, SILENCE_FACTOR
-from logwitness.analysis.detect.differences import FLOOD_FACTOR, SMALLEST_FLOOD, is_surge
-from logwitness.analysis.detect.shifts import FEWEST_TIMED, NOTICEABLE_SECONDS, SLOW_FACTOR
+from logwitness.analysis.detect.differences import is_flood, is_surge
+from logwitness.analysis.detect.shifts import FEWEST_TIMED, slow_above
 from logwitness.analysis.phrases import lasting, times
 from logwitness.analysis.redaction import safe
 from logwitness.watch.counting import Count, Counted
@@ -99,13 +99,12 @@ class Monitor:
         usual, totals = self.usual.totals, self.totals
         for service in poll.routine.keys() & self.usual.pauses.keys():
             expected = self.usual.routine(service, max(totals.seconds, WINDOW_SECONDS))
-            if expected and totals.routine[service] >= max(SMALLEST_FLOOD, FLOOD_FACTOR * expected):
+            if expected and is_flood(totals.routine[service], expected):
                 detail = f"{totals.routine[service]:,} lines, where about {expected:,.0f} are usual"
                 yield Trigger("rate", service, "lines", detail, now)
             if min(usual.timed[service], totals.timed[service]) >= FEWEST_TIMED:
                 before = usual.answer_time(service)
-                bar = max(SLOW_FACTOR * before, before + NOTICEABLE_SECONDS)
-                if min(totals.answer_time(service), poll.answer_time(service)) > bar:
+                if min(totals.answer_time(service), poll.answer_time(service)) > slow_above(before):
                     detail = f"answers take {lasting(totals.answer_time(service))}, against {lasting(before)}"
                     yield Trigger("slow", service, "answer time", detail, now)
 

@@ -1,180 +1,142 @@
-"""The rules' conclusion: a cause, an honest "cannot tell", or "nothing is wrong"."""
+"""The ranker's conclusion: a cause, an honest "cannot tell", or "nothing is wrong"."""
 
-from dataclasses import replace
-from datetime import timedelta
+from collections.abc import Iterator
+from itertools import islice
 
 from logwitness.analysis.case import Case
-from logwitness.analysis.decide.gaps import Holes, find_gaps
-from logwitness.analysis.detect.differences import Comparison
-from logwitness.analysis.doubts import doubt_about
-from logwitness.analysis.evidence.findings import change_before, effects, finding, link
-from logwitness.analysis.phrases import counted, listed, times
-from logwitness.analysis.rank.ranking import Candidate, Ranking
+from logwitness.analysis.decide.gaps import find_gaps
+from logwitness.analysis.detect.candidate import Candidate
+from logwitness.analysis.evidence.findings import finding, link
+from logwitness.analysis.explain.chain import effects
+from logwitness.analysis.phrases import listed
+from logwitness.analysis.rank.blocks import as_one, block_of
+from logwitness.analysis.rank.ranking import Ranking
 from logwitness.analysis.redaction import safe
-from logwitness.analysis.signals import Signal, part_of
-from logwitness.analysis.trouble import REPEATED, alarm
 from logwitness.domain.draft import Draft
-from logwitness.domain.evidence import Selector
-from logwitness.domain.record import LogRecord
-from logwitness.domain.report import Confidence
+from logwitness.domain.report import Confidence, Finding
 
-# An unrelated candidate within this of the best is a rival, and is named beside it.
-CLOSE = 0.75
-# An error that nothing has followed for this long had no consequence in these logs.
-AFTERMATH = timedelta(minutes=2)
 MOST_FINDINGS = 10
-MOST_OBSERVATIONS = 5
+MOST_SUSPECTS = 3
+# Another candidate is named beside the cause from this probability, and as its rival from that.
+_WORTH_NAMING, _RIVAL = 0.01, 0.15
+# This many new failures, which have not stopped, are never an all-clear, whatever they say.
+_FAILURES_GOING_ON = 10
 
 
-def conclude(case: Case, comparison: Comparison, ranking: Ranking) -> Draft:
-    """Decide by rules alone."""
-    holes = Holes(case)
-    if (not ranking.abnormal or _is_stray(case, ranking)) and not _asked_absence(case, ranking):
-        return _nothing_found(case, comparison, ranking, holes)
-    if not ranking.candidates:
-        return _abstain(case, ranking, holes, "every abnormal line only reports a failure somewhere else")
-    best = ranking.candidates[0]
-    if doubt := doubt_about(best, case, ranking, holes):
-        return _abstain(case, ranking, holes, doubt)
-    return _diagnose(case, ranking, holes, best)
+def conclude(case: Case, ranking: Ranking) -> Draft:
+    """Decide without an LLM."""
+    if why := _cannot_judge(case, ranking):
+        return abstain(case, ranking, why, None)
+    best = ranking.best
+    if best and best.record and ranking.causes[best] >= ranking.bars.blame:
+        return blame(best, case, ranking)
+    if ranking.nothing_wrong >= ranking.bars.all_clear:
+        why = against_all_clear(case, ranking)
+        return abstain(case, ranking, why, None) if why else _all_clear(case, ranking)
+    if ranking.not_logged >= sum(ranking.causes.values()):
+        return abstain(case, ranking, "no line gives the reason for the trouble", ranking.not_logged)
+    return abstain(case, ranking, "some lines may show the cause, but none is likely enough to blame", None)
 
 
-def rival(ranking: Ranking) -> Candidate | None:
-    """A candidate nearly as good as the best, and not just another line of the same failure."""
-    for other in ranking.candidates[1:]:
-        best = ranking.candidates[0]
-        if best.score - other.score < CLOSE and other.signal.family != best.signal.family:
-            tie = max(
-                ranking.ties.between(*pair).strength
-                for pair in ((best.signal, other.signal), (other.signal, best.signal))
-            )
-            if tie < 0.7:
-                return other
+def blame(cause: Candidate, case: Case, ranking: Ranking) -> Draft:
+    """A diagnosis with this cause."""
+    probability, block = ranking.causes.get(cause, 0.0), block_of(cause, ranking.scene)
+    whole, steps = as_one(cause, block), effects(cause, ranking)
+    findings = [finding(whole, "cause", case, probability)]
+    others = [
+        one for one in islice(_suspects(ranking, *block), MOST_SUSPECTS - 1) if ranking.causes[one] >= _WORTH_NAMING
+    ]
+    for other in others:
+        tie = ranking.links.between(cause, other)
+        is_rival = ranking.causes[other] >= _RIVAL and not (tie.is_specific or tie.same_service)
+        findings.append(finding(other, "rival" if is_rival else "observation", case, ranking.causes[other]))
+    findings += [finding(one, "symptom", case) for one, _ in steps if one not in others]
+    findings += _absences(case, ranking, {cause, *others})
+    chain = (link(whole, "", case), *(link(one, tie, case) for one, tie in steps))
+    confidence = Confidence(
+        level="high" if probability >= ranking.bars.high else "medium",
+        reasons=ranking.reasons or ("it fits the trouble better than any other line",),
+        probability=round(probability, 3),
+    )
+    return Draft("diagnosed", confidence, tuple(findings[:MOST_FINDINGS]), chain, find_gaps(case, ranking, cause))
+
+
+def abstain(case: Case, ranking: Ranking, why: str, probability: float | None) -> Draft:
+    """The best suspects, then what is seen of the trouble."""
+    suspects = [
+        one
+        for one in islice(_suspects(ranking), MOST_SUSPECTS)
+        if one is ranking.best or ranking.causes[one] >= _WORTH_NAMING
+    ]
+    findings = [finding(one, "observation", case, ranking.causes[one]) for one in suspects]
+    seen = [one for one in ranking.trouble.shares if one in ranking.trouble.members and one not in suspects]
+    findings += [finding(one, "observation", case) for one in seen[:2]] + _absences(
+        case, ranking, {*suspects, *seen[:2]}
+    )
+    confidence = Confidence(level="low", reasons=(why,), probability=probability and round(probability, 3))
+    return Draft("insufficient_evidence", confidence, tuple(findings), (), find_gaps(case, ranking, None))
+
+
+def against_all_clear(case: Case, ranking: Ranking) -> str | None:
+    """A fact that rules out "nothing is wrong", if there is one."""
+    comparison, subject = ranking.scene.comparison, case.subject
+    for run in comparison.runs.values():
+        if run.outcome != "passed":
+            return "the run failed, and no line says why" if run.failures else "the log stops before the run's end"
+    if withheld := [name for name in comparison.extent.withheld if not subject.focused or name in subject.families]:
+        return f"nothing here is abnormal, but the logs of {safe(listed(withheld))} are missing"
+    for one in comparison.candidates:
+        is_new = one.kind in ("new", "surge") and not one.course.healthy_siblings
+        if is_new and one.is_severe and one.count >= _FAILURES_GOING_ON and _goes_on(one, ranking):
+            return f"{safe(one.service, 80)} keeps failing as it never did in the healthy logs, and no line says why"
+    if subject.describes_trouble and not comparison.runs:
+        return "nothing in them shows the trouble that the question describes"
     return None
 
 
-def is_clear(ranking: Ranking) -> bool:
-    """Whether the best candidate states a reason, precedes most of the trouble, and has no rival."""
-    best = ranking.candidates[0]
-    return best.signal.part in ("cause", "bug") and best.explains >= 0.5 and rival(ranking) is None
-
-
-def around(record: LogRecord, case: Case, ranking: Ranking) -> Draft:
-    """A diagnosis with this record as its cause, for a cause that someone other than the rules chose."""
-    place = (record.file, record.line)
-    signal = next((s for s in ranking.signals if s.record and (s.record.file, s.record.line) == place), None)
-    if signal is None:
-        (known,) = case.catalogue.recognise([record.headline], [record.service])
-        part, blames = part_of(record, known, case.catalogue)
-        selector = Selector(services=(record.service,), any_of=(), since=record.time, until=record.time)
-        family = case.catalogue.family(record.service)
-        signal = Signal("uncompared", part, record.service, family, record, selector, known=known, blames=blames)
-    candidate = next((c for c in ranking.candidates if c.signal is signal), Candidate(signal, 0.0, 0.0, 0.0))
-    return _diagnose(case, replace(ranking, candidates=[candidate]), Holes(case), candidate)
-
-
-def _is_stray(case: Case, ranking: Ranking) -> bool:
-    """Asked whether anything is wrong: one unremarkable error, after which the logs go on and nothing else fails."""
-    alarming = [signal for signal in ranking.troubles if alarm(signal) >= 0.5]
-    if not case.subject.doubts or len(alarming) != 1 or (signal := alarming[0]).time is None:
-        return False
-    mild = signal.part == "error" or (
-        signal.part == "failure" and signal.known and signal.known.fault_class == "config"
-    )
-    goes_on = any(file.last_time and file.last_time - signal.time > AFTERMATH for file in case.incident.files)
-    return bool(mild) and signal.kind == "uncompared" and signal.count == 1 and goes_on
-
-
-def _asked_absence(case: Case, ranking: Ranking) -> bool:
-    return any(s.part == "absence" and len(s.words & case.subject.words) >= 2 for s in ranking.signals)
-
-
-def _diagnose(case: Case, ranking: Ranking, holes: Holes, best: Candidate) -> Draft:
-    cause, other = best.signal, rival(ranking)
-    steps = effects(cause, ranking)
-    findings = [finding(cause, "cause", case)]
-    chain = [link(cause, "", case), *(link(signal, tie, case) for signal, tie in steps)]
-    if other:
-        findings.append(finding(other.signal, "rival", case))
-    if change := change_before(cause, ranking):
-        findings.append(finding(change, "observation", case))
-    findings += [finding(signal, "symptom", case) for signal, _ in steps]
-    told = {cause, change, other and other.signal, *(signal for signal, _ in steps)}
-    rest = [signal for signal in ranking.signals if signal.part == "absence" and signal not in told]
-    findings += [finding(signal, "observation", case) for signal in rest[:2]]
-    confidence = _confidence(best, other, len(steps), holes)
-    return Draft(
-        "diagnosed", confidence, tuple(findings[:MOST_FINDINGS]), tuple(chain), find_gaps(case, ranking, holes, cause)
-    )
-
-
-def _confidence(best: Candidate, other: Candidate | None, effects: int, holes: Holes) -> Confidence:
-    signal = best.signal
-    states_reason = signal.part in ("cause", "bug")
-    persistent = signal.part == "failure" and signal.count >= 2 * REPEATED
-    reasons = ["the line states a reason" if states_reason else "the line is not a known root cause"]
-    if persistent:
-        reasons = [f"it is a well-known failure, logged {times(signal.count)}"]
-    if signal.kind == "new":
-        reasons.append("the healthy logs never show it")
-    elif signal.kind == "uncompared":
-        reasons.append("no baseline covers this source")
-    if effects:
-        reasons.append(
-            f"{counted(effects, 'later failure')} can be traced to it" if best.tie >= 0.7 else "the failures follow it"
-        )
-    if holes.withheld:
-        reasons.append(f"the logs of {listed(holes.withheld)} are missing")
-    if other:
-        return Confidence(
-            level="low", reasons=(f"a fault in {safe(other.signal.service, 80)} fits nearly as well", *reasons)
-        )
-    support = (
-        (states_reason or persistent)
-        + (signal.kind != "uncompared")
-        + (effects > 0 and best.tie >= 0.4)
-        - bool(holes.withheld)
-    )
-    return Confidence(
-        level="high" if support >= 2 and states_reason else "medium" if support else "low", reasons=tuple(reasons)
-    )
-
-
-def _abstain(case: Case, ranking: Ranking, holes: Holes, why: str) -> Draft:
-    strong = [signal for signal in ranking.signals if alarm(signal) >= 0.5 or signal.part == "absence"]
-    leads = [
-        candidate.signal
-        for candidate in ranking.candidates[:1]
-        if candidate.signal in strong and candidate.signal.record
-    ]
-    shown = list(dict.fromkeys([*leads, *strong[:2], *ranking.troubles]))[:MOST_OBSERVATIONS]
-    findings = tuple(finding(signal, "observation", case) for signal in shown)
-    confidence = Confidence(level="low", reasons=(why,))
-    return Draft("insufficient_evidence", confidence, findings, (), find_gaps(case, ranking, holes, None))
-
-
-def _nothing_found(case: Case, comparison: Comparison, ranking: Ranking, holes: Holes) -> Draft:
-    subject = case.subject
-    if subject.focused and not subject.families & holes.present:
-        return _abstain(case, ranking, holes, f"none of these logs is from {listed(subject.names)}")
+def _cannot_judge(case: Case, ranking: Ranking) -> str | None:
+    extent, subject = ranking.scene.comparison.extent, case.subject
     if not any(file.records for file in case.incident.files):
-        return _abstain(case, ranking, holes, "there is no log line to judge")
-    if withheld := [name for name in holes.withheld if not subject.focused or name in subject.families]:
-        return _abstain(
-            case, ranking, holes, f"nothing here is abnormal, but the logs of {listed(withheld)} are missing"
-        )
-    if subject.describes_trouble:
-        return _abstain(case, ranking, holes, "nothing in them shows the trouble that the question describes")
-    compared = case.baseline is not None and all(event.covered for event in comparison.events)
+        return "there is no log line to judge"
+    if extent.misses_asked_time:
+        return "they do not cover the time that you ask about"
+    named = any(not one.tokens.isdisjoint(subject.names) or one.blames in subject.families for one in ranking.causes)
+    if subject.focused and not subject.families & extent.present and not named and not ranking.scene.comparison.runs:
+        return f"none of these logs is from {safe(listed(subject.names))}"
+    return None
+
+
+def _goes_on(candidate: Candidate, ranking: Ranking) -> bool:
+    """Whether the logs end sooner after its last line than it lasted."""
+    end = ranking.scene.comparison.extent.end
+    return not (end and candidate.time and candidate.last) or end - candidate.last <= candidate.last - candidate.time
+
+
+def _suspects(ranking: Ranking, *told: Candidate) -> Iterator[Candidate]:
+    """The likeliest candidates, each kind of message once."""
+    seen = {one.selector for one in told}
+    for one in ranking.causes:
+        if one.selector not in seen and one.record:
+            seen.add(one.selector)
+            yield one
+
+
+def _absences(case: Case, ranking: Ranking, told: set[Candidate]) -> list[Finding]:
+    rest = [one for one in ranking.causes if one.is_absence and one not in told]
+    return [finding(one, "observation", case) for one in sorted(rest, key=lambda one: one.kind != "unfinished")[:2]]
+
+
+def _all_clear(case: Case, ranking: Ranking) -> Draft:
     reasons = [
-        "nothing alarming sets these logs apart from the healthy ones" if case.baseline else "no line shows a fault"
+        "nothing that differs from the healthy logs points to a failure"
+        if case.baseline
+        else "no line points to a failure that began in these logs"
     ]
-    if ranking.abnormal:
-        reasons = ["one error was logged, once, and nothing failed after it"]
-    if not compared:
-        reasons.append(
-            "some sources have no baseline" if case.baseline else "there is no baseline to show what is missing"
-        )
-    confidence = Confidence(level="high" if compared and not ranking.troubles else "medium", reasons=tuple(reasons))
-    findings = tuple(finding(signal, "observation", case) for signal in list(ranking.troubles)[:2])
-    return Draft("no_anomaly", confidence, findings, (), find_gaps(case, ranking, holes, None))
+    if case.baseline is None:
+        reasons.append("there is no baseline to show what is missing")
+    sure = case.baseline is not None and ranking.nothing_wrong >= ranking.bars.high
+    probability = round(ranking.nothing_wrong, 3) if ranking.causes else None
+    confidence = Confidence(level="high" if sure else "medium", reasons=tuple(reasons), probability=probability)
+    loud = [one for one in ranking.trouble.shares if one.is_alarming and one.kind != "uncompared"][:2]
+    findings = tuple(finding(one, "observation", case) for one in loud)
+    return Draft("no_anomaly", confidence, findings, (), find_gaps(case, ranking, None, is_well=True))

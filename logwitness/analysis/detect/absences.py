@@ -9,11 +9,12 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from logwitness.analysis.case import Case
+from logwitness.analysis.detect.candidate import Candidate, Course
 from logwitness.analysis.detect.events import Event
+from logwitness.analysis.detect.lines import candidate_at
 from logwitness.analysis.evidence.selection import records_at
 from logwitness.analysis.phrases import clock, lasting, times
-from logwitness.analysis.signals import Signal
-from logwitness.analysis.wording import content_words, suggests
+from logwitness.analysis.text import content_words
 from logwitness.domain.evidence import Selector
 
 # With this many expected and none seen, chance is below one in a thousand.
@@ -25,12 +26,12 @@ FEWEST_BEFORE_SILENCE = 8
 MOST_VANISHED = 5
 
 
-def find(case: Case, events: Sequence[Event]) -> list[Signal]:
+def find(case: Case, events: Sequence[Event]) -> list[Candidate]:
     """All absences."""
     return [*_silent(case), *_vanished(case, events)[:MOST_VANISHED]]
 
 
-def _silent(case: Case) -> Iterator[Signal]:
+def _silent(case: Case) -> Iterator[Candidate]:
     ends = {file.path: file.last_time for file in case.incident.files if file.last_time}
     if not ends:
         return
@@ -65,9 +66,7 @@ def _silent(case: Case) -> Iterator[Signal]:
                 f"the others; it stopped, or was copied early"
             )
         )
-        family = case.catalogue.family(service)
-        part = "absence" if shared else "notice"
-        yield Signal("silence", part, service, family, record, selector, 1, last, measured=measured)  # type: ignore[arg-type]
+        yield candidate_at(case, "silence", record, selector, Course(1, end, line), measured)
 
 
 def _also_ends_early(case: Case, service: str, quiet: timedelta) -> bool:
@@ -79,30 +78,20 @@ def _also_ends_early(case: Case, service: str, quiet: timedelta) -> bool:
     return bool(buckets.len()) and max([end - buckets[-1], *buckets.diff().drop_nulls()]) > quiet / 2
 
 
-def _vanished(case: Case, events: Sequence[Event]) -> list[Signal]:
+def _vanished(case: Case, events: Sequence[Event]) -> list[Candidate]:
     found = []
     for event in events:
         if event.now or not event.before or event.level not in (None, "info") or (event.status or 0) >= 400:
             continue
         # A daily job is expected just once, so only a question about it can make its absence count.
         asked = len(case.subject.words & content_words(f"{event.service} {event.template}")) >= 1
-        if event.least_expected < (0.5 if asked else FEWEST_EXPECTED) or suggests("trouble", event.template):
+        if event.least_expected < (0.5 if asked else FEWEST_EXPECTED) or event.is_alarming:
             continue
         measured = (
             f'{event.service} logged "{event.template}" {times(event.before.count)} in the healthy logs '
             "and not once here; that step likely never ran"
         )
         family = case.catalogue.family(event.service)
-        found.append(
-            Signal(
-                "vanished",
-                "absence",
-                event.service,
-                family,
-                None,
-                event.selector(),
-                round(event.least_expected),
-                measured=measured,
-            )
-        )
-    return sorted(found, key=lambda signal: (-len(signal.words & case.subject.words), -signal.count, signal.measured))
+        course = Course(0, healthy=event.before.count, expected=event.least_expected)
+        found.append(Candidate("vanished", event.service, family, None, event.selector(), course, measured=measured))
+    return sorted(found, key=lambda one: (-len(one.words & case.subject.words), -one.course.expected, one.measured))

@@ -4,20 +4,25 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 import polars as pl
 
 from logwitness.analysis.case import Case
+from logwitness.analysis.roles.alarm import is_alarming
 from logwitness.analysis.scan.logset import LogSet
 from logwitness.analysis.scan.templates import group
 from logwitness.domain.evidence import Level, Selector
-from logwitness.sources.catalogue import Message
 
 # A source under a new name (good.log and bad.log, or a new pod) is the same source if this much of it is familiar.
 FAMILIAR_SHARE = 0.5
 # A span shorter than this says nothing about a rate.
 SHORTEST_SPAN = 60.0
-_KEY = ("template", "site", "level", "status")
+# With no more names than this in a template's place, each is a message of its own: it matters which host timed out.
+FEW_VARIANTS = 3
+_KEY = ("template", "variant", "site", "level", "status")
+# Debug lines dump objects, which differ every time. One is new only if no healthy line opens with the same words.
+_OPENING = pl.col("pattern").str.extract_all("[A-Za-z]{2,}").list.head(5).list.join(" ")
 _SEVERE = ("warning", "error", "critical")
 
 
@@ -33,7 +38,7 @@ class Seen:
     last: datetime | None
     file: str
     line: int
-    files: int
+    last_line: int
     timed: int
     duration_sum: float
     duration_max: float | None
@@ -55,12 +60,16 @@ class Event:
     # How many the baseline's rate predicts: by duration or by workload, whichever gives more, and less.
     most_expected: float
     least_expected: float
-    known: Message | None = None
 
     @property
     def count(self) -> int:
         """How often the incident shows it."""
         return self.now.count if self.now else 0
+
+    @cached_property
+    def is_alarming(self) -> bool:
+        seen = self.now or self.before
+        return is_alarming(self.level, self.status, seen.example if seen else "")
 
     def selector(self) -> Selector:
         """Selects this kind of message on either side."""
@@ -74,30 +83,27 @@ class Event:
 
 
 def line_up(case: Case) -> list[Event]:
-    """Every kind of message on either side. Routine debug lines are left out unless the catalogue knows them."""
+    """Every kind of message on either side, but for the debug lines that are not new."""
     now = _with_source(case, case.incident)
     before = _with_source(case, case.baseline) if case.baseline else now.clear()
-    now = now.with_columns(known=_known(case, now))
-    loud = pl.col("level").cast(pl.String).ne_missing("debug")
-    now_kept = now.filter(loud | pl.col("known").is_not_null())
-    before_kept = before.filter(loud | pl.col("pattern").is_in(now_kept["pattern"].implode()))
+    loud = pl.col("level").ne_missing("debug")
+    now_kept = now.filter(loud | ~_OPENING.is_in(before.select(_OPENING).to_series().implode()))
+    before_kept = before.filter(loud)
     patterns = pl.concat([now_kept["pattern"], before_kept["pattern"]]).unique().sort()
     templates = pl.DataFrame({"pattern": patterns, "template": pl.Series(group(patterns.to_list()), dtype=pl.String)})
+    templates = templates.with_columns(variant=pl.when(pl.len().over("template") <= FEW_VARIANTS).then("pattern"))
     now_kept, before_kept = now_kept.join(templates, on="pattern"), before_kept.join(templates, on="pattern")
 
     counterpart = _counterparts(now_kept, before_kept, set(before["source"]))
     scales = _scales(case, now, before, counterpart)
     earlier = dict(_summarise(before_kept, ("source", *_KEY)))
     events, met = [], set()
-    for (service, source, known, *key), seen in _summarise(now_kept, ("service", "source", "known", *_KEY)):
+    for (service, source, *key), seen in _summarise(now_kept, ("service", "source", *_KEY)):
         other = (counterpart.get(source), *key)
         met.add(other)
         healthy = earlier.get(other)
         least, most = (scale * healthy.count if healthy else 0.0 for scale in scales.get(source, (0, 0)))
-        entry = None if known is None else case.catalogue.messages[known]
-        events.append(
-            Event(service, source, key[0], key[2], key[3], seen, healthy, source in scales, most, least, entry)
-        )
+        events.append(Event(service, source, key[0], key[3], key[4], seen, healthy, source in scales, most, least))
     renamed = {old: new for new, old in counterpart.items()}
     if case.baseline:
         # A service with no line left at all has vanished only if the file that it writes to was collected.
@@ -110,7 +116,7 @@ def line_up(case: Case) -> list[Event]:
         if (source, *key) not in met and source in renamed:
             least, most = (scale * seen.count for scale in scales[renamed[source]])
             events.append(
-                Event(seen.services[0], renamed[source], key[0], key[2], key[3], None, seen, True, most, least)
+                Event(seen.services[0], renamed[source], key[0], key[3], key[4], None, seen, True, most, least)
             )
     return events
 
@@ -126,12 +132,6 @@ def _with_source(case: Case, logs: LogSet) -> pl.DataFrame:
     return shapes.with_columns(source=pl.col("service").replace(sources))
 
 
-def _known(case: Case, shapes: pl.DataFrame) -> pl.Series:
-    entries = case.catalogue.recognise(shapes["example"].to_list(), shapes["service"].to_list())
-    places = {id(entry): place for place, entry in enumerate(case.catalogue.messages)}
-    return pl.Series([places.get(id(entry)) for entry in entries], dtype=pl.Int32)
-
-
 def _summarise(shapes: pl.DataFrame, key: tuple[str, ...]) -> Iterable[tuple[tuple, Seen]]:  # type: ignore[type-arg]
     rows = (
         shapes.sort("first_time", "file", "first_line", "shape", nulls_last=True)
@@ -145,7 +145,7 @@ def _summarise(shapes: pl.DataFrame, key: tuple[str, ...]) -> Iterable[tuple[tup
             pl.max("last_time"),
             pl.first("file"),
             pl.first("first_line"),
-            pl.col("file").n_unique().alias("files"),
+            pl.col("last_line").filter(pl.col("file") == pl.first("file")).max(),
             pl.sum("timed"),
             pl.sum("duration_sum"),
             pl.max("duration_max"),

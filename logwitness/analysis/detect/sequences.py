@@ -1,17 +1,19 @@
 """Runs of lines that mean something together: a start with no finish, and a success after many failures."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 
 import polars as pl
 
 from logwitness.analysis.case import Case
+from logwitness.analysis.detect.candidate import Candidate, Course
 from logwitness.analysis.detect.events import Event
+from logwitness.analysis.detect.lines import candidate_at
 from logwitness.analysis.detect.shifts import MOST_RECORDS_SEARCHED
 from logwitness.analysis.evidence.selection import select
 from logwitness.analysis.phrases import clock, times
-from logwitness.analysis.signals import Signal
 from logwitness.domain.evidence import Selector
 from logwitness.domain.record import LogRecord, ids_in
 from logwitness.sources.catalogue import Expectation, Message, has_phrase
@@ -27,12 +29,12 @@ MOST_LEARNT = 10
 FEWEST_FAILURES = 6
 
 
-def find(case: Case, events: Sequence[Event]) -> list[Signal]:
+def find(case: Case, events: Sequence[Event]) -> list[Candidate]:
     """All unfinished sequences and suspicious successes."""
     examples = [(event.now.example.lower(), event) for event in events if event.now]
     found = [_expected(case, expectation, examples) for expectation in case.catalogue.expectations]
     found += [_after_failures(case, entry, examples) for entry in case.catalogue.messages if entry.after]
-    known = [signal for signal in found if signal]
+    known = [candidate for candidate in found if candidate]
     return known + [s for s in _learnt(case, events) if not any(s.ids & other.ids for other in known)]
 
 
@@ -48,7 +50,7 @@ def _matching(examples: Sequence[tuple[str, Event]], phrases: Sequence[str]) -> 
     return [event for text, event in examples if any(has_phrase(text, phrase) for phrase in phrases)]
 
 
-def _expected(case: Case, expectation: Expectation, examples: Sequence[tuple[str, Event]]) -> Signal | None:
+def _expected(case: Case, expectation: Expectation, examples: Sequence[tuple[str, Event]]) -> Candidate | None:
     family = expectation.service
     if family not in {case.catalogue.family(file.service) for file in case.incident.files} | {
         e.source for _, e in examples
@@ -71,11 +73,8 @@ def _expected(case: Case, expectation: Expectation, examples: Sequence[tuple[str
     said = record.headline.lower()
     finish = tuple(max(phrase.split("*"), key=lambda p: (p not in said, len(p))) for phrase in expectation.finish)
     selector = Selector(services=services, any_of=finish, all_of=tuple(_own_ids(record))[:1], since=record.time)
-    measured = f"{expectation.name} began{_at(record)} and never finished; the next step likely never ran"
-    known = Message(expectation.name, (), "symptom", expectation.explain) if expectation.explain else None
-    return Signal(
-        "unfinished", "absence", record.service, family, record, selector, 1, record.time, known, None, measured
-    )
+    measured = f"{expectation.name[:1].upper()}{expectation.name[1:]} began{_at(record)} and never finished; the next step likely never ran"
+    return candidate_at(case, "unfinished", record, selector, Course(), measured)
 
 
 def _shapes_with(case: Case, services: tuple[str, ...], phrases: Sequence[str]) -> pl.DataFrame:
@@ -118,7 +117,7 @@ def _unanswered(case: Case, begun: Sequence[LogRecord], ended: Sequence[LogRecor
     return None
 
 
-def _learnt(case: Case, events: Sequence[Event]) -> Iterator[Signal]:
+def _learnt(case: Case, events: Sequence[Event]) -> Iterator[Candidate]:
     """Pairs that the baseline always has equally often, of which the incident has the first without the second."""
     steps: dict[tuple[str, int], list[Event]] = {}
     for event in events:
@@ -139,11 +138,7 @@ def _learnt(case: Case, events: Sequence[Event]) -> Iterator[Signal]:
             f'"{start.template}"{_at(record)} was never followed by "{finish.template}", '
             "as it is in the healthy logs; that step likely never ran"
         )
-        family = case.catalogue.family(start.service)
-        count = start.count - finish.count
-        yield Signal(
-            "unfinished", "absence", start.service, family, record, selector, count, record.time, measured=measured
-        )
+        yield candidate_at(case, "unfinished", record, selector, Course(start.count - finish.count), measured)
 
 
 def _go_together(start: Event, finish: Event) -> bool:
@@ -155,7 +150,7 @@ def _go_together(start: Event, finish: Event) -> bool:
     return close and bool(ids_in(one.example) & ids_in(other.example))
 
 
-def _after_failures(case: Case, entry: Message, examples: Sequence[tuple[str, Event]]) -> Signal | None:
+def _after_failures(case: Case, entry: Message, examples: Sequence[tuple[str, Event]]) -> Candidate | None:
     successes = _matching(examples, entry.match)
     if not successes or not (failing := _matching(examples, entry.after)):
         return None
@@ -168,11 +163,8 @@ def _after_failures(case: Case, entry: Message, examples: Sequence[tuple[str, Ev
             )
             if count >= FEWEST_FAILURES:
                 selector = Selector(any_of=keys, all_of=(address,), until=record.time)
-                family = case.catalogue.family(record.service)
                 measured = f"{address} had failed {times(count)} before it got in"
-                return Signal(
-                    "surge", "cause", record.service, family, record, selector, 1, record.time, entry, None, measured
-                )
+                return replace(candidate_at(case, "breach", record, selector, Course(), measured), known=entry)
     return None
 
 

@@ -11,6 +11,7 @@ from logwitness.domain.evidence import ContextLine, Evidence, Selector, Series, 
 from logwitness.domain.record import LogRecord
 
 CONTEXT_LINES = 2  # Enough to see what led up to a line, while a report stays small.
+WHOLE_RECORD_LINES = 15
 QUOTE_LENGTH = 1000
 CONTEXT_LENGTH = 300
 SUMMARY_LENGTH = 400
@@ -23,7 +24,7 @@ class Ledger:
         self._sides = {"incident": incident, "baseline": baseline}
         self._items: dict[str, Evidence] = {}
         self._records: dict[str, LogRecord] = {}
-        self._cited: dict[tuple[str, int], str] = {}
+        self._cited: dict[tuple[str, int, int], str] = {}
 
     def __contains__(self, id: str) -> bool:
         return id in self._items
@@ -37,7 +38,7 @@ class Ledger:
 
     def id_at(self, path: str, line: int) -> str | None:
         """The id of the record that begins at this line, if it has been cited."""
-        return self._cited.get((path, line))
+        return next((id for place, id in self._cited.items() if place[:2] == (path, line)), None)
 
     def take_over(self, earlier: "Ledger") -> None:
         """Begin with the evidence of an earlier reading of the same logs, so that its ids keep their meaning."""
@@ -45,7 +46,7 @@ class Ledger:
 
     def cite(self, record: LogRecord) -> Evidence:
         """Quote a record of the incident. This reads no file, so it is cheap to do for every line shown to a model."""
-        if known := self._cited.get((record.file, record.line)):
+        if known := self._cited.get((record.file, record.line, record.end_line)):
             return self._items[known]
         evidence = self._add(
             Evidence(
@@ -61,7 +62,7 @@ class Ledger:
                 text=safe(record.raw, QUOTE_LENGTH),
             )
         )
-        self._cited[record.file, record.line] = evidence.id
+        self._cited[record.file, record.line, record.end_line] = evidence.id
         self._records[evidence.id] = record
         return evidence
 
@@ -115,7 +116,8 @@ class Ledger:
         start = max(1, item.line - CONTEXT_LINES)
         lines = dict(enumerate(logs.lines(item.path, start, last + CONTEXT_LINES), start))
         # Of a long trace, the two ends say the most: what was going on, and the exception.
-        near = [n for n in lines if n != item.line and min(abs(n - item.line), abs(n - last)) <= CONTEXT_LINES]
+        reach = CONTEXT_LINES if last - item.line > WHOLE_RECORD_LINES else WHOLE_RECORD_LINES
+        near = [n for n in lines if n != item.line and min(abs(n - item.line), abs(n - last)) <= reach]
         context = tuple(ContextLine(line=n, text=safe(lines[n], CONTEXT_LENGTH)) for n in near)
         text = safe(lines[item.line], QUOTE_LENGTH) if item.line in lines else item.text
         return item.model_copy(update={"text": text, "context": context, "origin": logs.origin(item.path, item.line)})

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Sequence
 
-from logwitness.analysis.signals import Signal
-from logwitness.analysis.wording import suggests
+from logwitness.analysis.detect.candidate import Candidate
 from logwitness.domain.record import LogRecord
 from logwitness.domain.report import FaultClass, IncidentType, Severity
 
-# An answer that takes this long has kept somebody waiting.
-SLOW_SECONDS = 2.0
-NEARLY_FULL = 0.85
+# A whole process or service is gone, or cannot work at all.
+_DOWN = (
+    r"(?i)\bpanic\b|segmentation fault|segfault|core dumped|out of memory|oom-kill|cannot allocate memory|sigkill"
+    r"|killed process|(?:on|by) signal (?:6|7|9|11)\b|\bsig(?:abrt|segv|bus|ill)\b|no live upstream|\bexiting\b"
+    r"|(?:failed to|cannot|could not|unable to) (?:start|boot)|process exited|no space left|read-only file ?system"
+    r"|corrupt|already in use|\b(?:is|are|went) (?:down|offline)\b|\bcrashed|\baborting|\bhalted|fatal (?:\w+ )?error"
+)
 
 _TYPES: dict[FaultClass, IncidentType] = {
     "intrusion": "security_breach",
@@ -20,32 +23,19 @@ _TYPES: dict[FaultClass, IncidentType] = {
 }
 
 
-def is_strain(record: LogRecord) -> bool:
-    """Whether a line, of any level, shows something slow or nearly used up."""
-    return (record.duration or 0) >= SLOW_SECONDS or record.status == 429 or _is_nearly_full(record.headline)
-
-
-def _is_nearly_full(text: str) -> bool:
-    shares = [
-        int(used) / int(size) for used, size in re.findall(r"\b(\d{2,9}) ?(?:of|/) ?([1-9]\d{1,8})\b(?!/)", text[:500])
-    ]
-    good_news = re.search(r"(?i)succe|uptime|availab|complete|done|hit rate (?:is|of)", text)
-    return not good_news and (suggests("strain", text) or any(NEARLY_FULL <= share <= 1 for share in shares))
-
-
 def is_down(record: LogRecord) -> bool:
     """Whether a line says that a whole process or service is gone, and not only that one request failed."""
-    return record.status is None and suggests("down", record.headline)
+    return record.status is None and re.search(_DOWN, record.headline[:1500]) is not None
 
 
-def severity_of(signals: Sequence[Signal], fault_class: FaultClass) -> Severity:
+def severity_of(members: Sequence[Candidate], fault_class: FaultClass) -> Severity:
     """By the worst that the lines show."""
-    records = [signal.record for signal in signals if signal.record]
+    records = [one.record for one in members if one.record]
     if fault_class == "intrusion":
-        return "P1" if any(signal.part == "cause" for signal in signals) else "P3"
+        return "P1" if any(one.known and one.known.role == "cause" for one in members) else "P3"
     if any(map(is_down, records)):
         return "P1"
-    failed = sum(s.count for s in signals if s.record and s.record.level in ("error", "critical", None))
+    failed = sum(one.count for one in members if one.is_severe)
     if any((record.status or 0) >= 500 for record in records) or failed >= 3:
         return "P2"
     return "P3" if failed or len(records) > 1 else "P4"

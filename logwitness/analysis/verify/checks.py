@@ -50,8 +50,7 @@ def _fault(finding: Finding, cause: Finding | None, case: Case, comparison: Comp
         for known in comparison.dismissed:
             seen = known.event.now
             if (
-                known.shared
-                and seen
+                seen
                 and (seen.file, seen.line) == (first.path, first.line)
                 and shapes <= {*known.event.selector().shapes}
             ):

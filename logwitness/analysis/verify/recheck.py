@@ -11,10 +11,12 @@ from logwitness.analysis.fetching import Fetcher
 from logwitness.analysis.redaction import safe, stands_in
 from logwitness.analysis.scan.logset import LogSet, ScanOptions, align, load_baseline, scan_found
 from logwitness.analysis.verify.refetch import Refetcher
+from logwitness.analysis.verify.sentences import check_sentences
 from logwitness.config import Settings
 from logwitness.domain.evidence import Evidence, Origin, Side, Tally
 from logwitness.domain.report import Coverage, Finding, IncidentSummary, Report, RuledOut
 from logwitness.errors import LogwitnessError, UnavailableError
+from logwitness.sources.catalogue import load_catalogue
 from logwitness.sources.inputs.stores.address import is_address
 from logwitness.sources.reading import ReadOptions, read_lines
 
@@ -54,7 +56,14 @@ def recheck(report: Report, settings: Settings, base: Path) -> list[Recheck]:
                 return Recheck(item.id, _outcome(error), safe(str(error)))
 
         results = [check(item) for item in report.evidence]
-    return [*results, *_dangling(report)]
+    return [*results, *_dangling(report), *_sentences(report)]
+
+
+def _sentences(report: Report) -> Iterator[Recheck]:
+    """A report from before probabilities has the catalogue's general wording, which names no line's own facts."""
+    if "probability" in report.confidence.model_fields_set and report.coverage.files:
+        for reason in check_sentences(report, load_catalogue().names)[1]:
+            yield Recheck("-", "fails", safe(reason))
 
 
 def _outcome(error: LogwitnessError) -> Literal["fails", "cannot_recheck"]:

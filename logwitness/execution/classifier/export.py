@@ -1,7 +1,7 @@
 """Write DistilBERT, with an adapter merged in, as an ONNX graph. It is built from the weights, so needs no torch.
 
-The graph takes the token ids of one text and gives a logit for each label. With one text there is no padding to
-mask, and a text's score cannot depend on what it was batched with.
+The graph takes the token ids of one text and gives a logit for each label, and the text's vector. With one text there
+is no padding to mask, and a text's score cannot depend on what it was batched with.
 """
 
 import json
@@ -35,13 +35,17 @@ def export(base: Path, adapter: Path, target: Path, *, quantise: bool = True) ->
     hidden = graph.embed("ids")
     for layer in range(config["n_layers"]):
         hidden = graph.block(hidden, f"transformer.layer.{layer}", config["n_heads"])
-    logits = graph.linear(graph.node("ReduceMean", hidden, axes=[0]), "head", exact=True)
+    vector = graph.node("ReduceMean", hidden, axes=[0])
+    logits = graph.linear(vector, "head", exact=True)
     model = helper.make_model(
         helper.make_graph(
             graph.nodes,
             "classifier",
             [helper.make_tensor_value_info("ids", TensorProto.INT64, ["tokens"])],
-            [helper.make_tensor_value_info(logits, TensorProto.FLOAT, [1, len(LABELS)])],
+            [
+                helper.make_tensor_value_info(logits, TensorProto.FLOAT, [1, len(LABELS)]),
+                helper.make_tensor_value_info(vector, TensorProto.FLOAT, [1, config["dim"]]),
+            ],
             graph.constants,
         ),
         opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid(_RUNTIME_OPERATORS, 1)],

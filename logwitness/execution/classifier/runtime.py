@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from logwitness.domain.report import FaultClass
 from logwitness.errors import UnavailableError
@@ -12,6 +13,8 @@ from logwitness.execution.classifier.manifest import CLASSES
 from logwitness.execution.classifier.text import normalise, token_ids
 
 GRAPH = "classifier.onnx"
+# `watch` and `serve` meet the same messages again and again.
+_MOST_REMEMBERED = 2000
 
 
 class Prediction(NamedTuple):
@@ -24,7 +27,7 @@ class Prediction(NamedTuple):
 class Classifier:
     """Gives the fault class of log messages. One instance may be shared by threads."""
 
-    def __init__(self, exported: Path, temperature: float) -> None:
+    def __init__(self, exported: Path, temperature: float, adapter: str = "") -> None:
         import onnxruntime
         from tokenizers import Tokenizer
 
@@ -40,18 +43,24 @@ class Classifier:
             raise UnavailableError(
                 f"the classifier in {exported} cannot be loaded: run logwitness train --prepare to write it again"
             ) from error
-        self._temperature = temperature
+        self._temperature, self.adapter = temperature, adapter
+        self._run = lru_cache(maxsize=_MOST_REMEMBERED)(self._outputs)
 
     def classify(self, texts: Sequence[str]) -> list[Prediction]:
         """A prediction for each message, given without its time, level or other header."""
-        normalised = [normalise(text) for text in texts]
-        predictions = {words: self._predict(words) for words in set(normalised)}
-        return [predictions[words] for words in normalised]
+        return [self._predict(normalise(text)) for text in texts]
+
+    def embed(self, texts: Sequence[str]) -> list[list[float]]:
+        """The vector of each message, from which its role is read."""
+        return [self._run(normalise(text))[1][0].tolist() for text in texts]
+
+    def _outputs(self, words: str) -> Any:
+        return self._session.run(None, {"ids": token_ids(self._tokenizer, words)})
 
     def _predict(self, words: str) -> Prediction:
         if not any(character.isalpha() for character in words):
             return Prediction("normal", 0.0)
-        logits = self._session.run(None, {"ids": token_ids(self._tokenizer, words)})[0][0].tolist()
+        logits = self._run(words)[0][0].tolist()
         odds = [math.exp((logit - max(logits)) / self._temperature) for logit in logits]
         best = max(range(len(CLASSES)), key=logits.__getitem__)
         return Prediction(CLASSES[best], odds[best] / sum(odds))

@@ -13,7 +13,7 @@ from logwitness.execution.classifier.manifest import ADAPTER, SHIPPED, Manifest,
 from logwitness.execution.classifier.runtime import GRAPH, Classifier
 
 # Part of an export's name. Raise it when the graph changes, and every export is written again.
-EXPORT_VERSION = 1
+EXPORT_VERSION = 2
 _TO_RUN = ("onnxruntime", "tokenizers")
 _TO_EXPORT = (*_TO_RUN, "filelock", "huggingface_hub", "onnx", "safetensors")
 # Opening a model takes ten times as long as using it, so `watch` and `serve` keep theirs.
@@ -30,7 +30,7 @@ def load(directory: Path | None, home: Path, *, download: bool) -> Classifier:
             return prepare(directory, home)
         option = f" --classifier {directory}" if directory else ""
         raise UnavailableError(f"the classifier is not prepared yet: run logwitness train --prepare{option}")
-    return _kept(exported, manifest.temperature)
+    return _kept(exported, manifest.temperature, manifest.adapter_sha256)
 
 
 def prepare(directory: Path | None, home: Path) -> Classifier:
@@ -46,13 +46,13 @@ def prepare(directory: Path | None, home: Path) -> Classifier:
         with FileLock(exported.parent / "export.lock"):
             if exported.is_dir():
                 try:
-                    return Classifier(exported, manifest.temperature)
+                    return Classifier(exported, manifest.temperature, manifest.adapter_sha256)
                 except UnavailableError:
                     shutil.rmtree(exported)
             _write(directory / ADAPTER, manifest, exported)
     except OSError as error:
         raise UnavailableError(f"the classifier cannot be exported to {exported.parent}: {error}") from error
-    return Classifier(exported, manifest.temperature)
+    return Classifier(exported, manifest.temperature, manifest.adapter_sha256)
 
 
 def _write(adapter: Path, manifest: Manifest, exported: Path) -> None:

@@ -8,7 +8,6 @@ from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 
 from logwitness.analysis.phrases import listed
 from logwitness.analysis.redaction import safe
-from logwitness.analysis.verify.claims.checks import asks_a_fact
 from logwitness.domain.draft import Draft
 from logwitness.execution.llm.runtime import estimate_tokens
 from logwitness.nodes.agent.overview import overview
@@ -28,7 +27,7 @@ def briefing(view: View, rules: Draft) -> list[BaseMessage]:
     """The instructions never vary with the case, so a runtime can reuse its work on them."""
     case, room = view.standing.case, view.room
     size = "brief" if room.brief else "full"
-    task = "fact" if asks_a_fact(case.question) else f"why-{size}"
+    task = "fact" if not case.subject.asks_why else f"why-{size}"
     before = "\n".join(_sources(view)) if not room.brief else ""
     after = "\n".join([*_measures(view), *_rules(view, rules)])
     cited = [case.ledger.record(finding.evidence[0]) for finding in rules.findings[: 1 if room.brief else None]]
@@ -54,7 +53,7 @@ def _sources(view: View) -> Iterator[str]:
 
 def _measures(view: View) -> Iterator[str]:
     """What no single line shows: changes in rate and value, and absences."""
-    measured = [signal for signal in view.standing.ranking.signals if signal.measured]
+    measured = [signal for signal in view.standing.ranking.causes if signal.measured]
     if measured and not view.room.brief:
         yield "Measured by code:"
         for signal in measured[: min(_MOST_MEASURES, view.room.overview_tokens // 600)]:

@@ -8,7 +8,6 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCa
 from pydantic import ValidationError
 
 from logwitness.analysis.redaction import safe
-from logwitness.analysis.verify.claims.checks import asks_a_fact
 from logwitness.analysis.verify.claims.claim import Claim
 from logwitness.analysis.verify.claims.standing import Standing
 from logwitness.config import Settings
@@ -89,7 +88,7 @@ class Inquiry:
             tools = {}
             self.messages.append(HumanMessage(prompt("last-turn")))
         self._forget_what_does_not_fit()
-        schema = turn_schema(self._room, tools, list(self._view.ids), fact=asks_a_fact(self.standing.case.question))
+        schema = turn_schema(self._room, tools, list(self._view.ids), fact=not self.standing.case.subject.asks_why)
         self.turns += 1
         reply = self.model.complete(
             self.messages, schema, max_tokens=self._room.reply_tokens, seconds=max(1.0, self._deadline - started)

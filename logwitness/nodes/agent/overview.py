@@ -53,8 +53,8 @@ def _dullness(standing: Standing, kind: Kind) -> tuple[bool, bool, int, int]:
 
 def _suspects(standing: Standing) -> Iterator[LogRecord]:
     """Likely causes and the worst trouble in turn, so that a small room holds some of each."""
-    causes = [candidate.signal for candidate in standing.ranking.candidates]
-    troubles = list(standing.ranking.troubles)
+    causes = list(standing.ranking.causes)
+    troubles = list(standing.ranking.trouble.shares)
     for place in range(max(len(causes), len(troubles))):
         for signal in (*troubles[place : place + 1], *causes[place : place + 1]):
             if signal.record:
@@ -65,5 +65,5 @@ def _repeats(standing: Standing, total: int, most: int) -> Iterator[LogRecord]:
     """The other records: those that set the incident apart, then the rest, nearest to the trouble's start first."""
     apart = [kind.shape for kind in standing.spreads if standing.mark(kind) != "shared"]
     records = standing.read(standing.case.incident.records(limit=most, shapes=None if total <= most else apart))
-    start = min((signal.time for signal in standing.ranking.troubles if signal.time), default=datetime.min)
+    start = min((signal.time for signal in standing.ranking.trouble.shares if signal.time), default=datetime.min)
     yield from sorted(records, key=lambda record: (standing.is_shared(record), abs((record.time or start) - start)))

@@ -188,7 +188,7 @@ class Toolbox:
         return tuple(found)
 
     def _moment(self, text: str, name: str) -> datetime | None:
-        known = [signal.time for signal in self._standing.ranking.troubles if signal.time]
+        known = [signal.time for signal in self._standing.ranking.trouble.shares if signal.time]
         known += [file.last_time for file in self._case.incident.files if file.last_time]
         moment = read_moment(text.strip() or None, name, UTC, known[0].date() if known else None)
         return moment and moment.replace(tzinfo=moment.tzinfo or UTC)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from logwitness.analysis.redaction import CUT, redact, safe
-from logwitness.analysis.verify.claims.checks import asks_a_fact
 from logwitness.analysis.verify.claims.grounding import HEX_ID
 from logwitness.analysis.verify.claims.orders import WITHHELD, gives_orders
 from logwitness.analysis.verify.claims.standing import Standing
@@ -42,7 +41,7 @@ class View:
         self.standing, self.room = standing, room
         self.ids: dict[str, None] = {}
         # A UUID takes about 30 tokens and its start tells it apart, but an answer may have to name it.
-        self._shortens_ids = not room.roomy and not asks_a_fact(standing.case.question)
+        self._shortens_ids = not room.roomy and standing.case.subject.asks_why
         self._bodies: dict[tuple[str, int], str] = {}
 
     def cost(self, record: LogRecord) -> int:

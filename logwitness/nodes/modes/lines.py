@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from logwitness.analysis.redaction import safe
-from logwitness.analysis.verify.claims.checks import asks_a_fact, judge
+from logwitness.analysis.verify.claims.checks import judge
 from logwitness.analysis.verify.claims.claim import Claim
 from logwitness.analysis.verify.claims.standing import Standing
 from logwitness.domain.draft import Draft
@@ -18,7 +18,7 @@ from logwitness.nodes.modes.asking import Asking, Prompt, instructions
 
 def answer_from(found: Sequence[LogRecord], standing: Standing, rules: Draft, asking: Asking) -> Draft | None:
     """The draft that a model's checked claim gives. It also sees the lines of the rules' findings."""
-    case, fact = standing.case, asks_a_fact(standing.case.question)
+    case, fact = standing.case, not standing.case.subject.asks_why
     leads = [case.ledger.record(finding.evidence[0]) for finding in rules.findings]
     # The rules' first line must be there to be argued with. After it, the search has the better claim to the room.
     records = list(dict.fromkeys(record for record in (*leads[:1], *found, *leads[1:]) if record))

@@ -66,12 +66,11 @@ def _search(standing: "Standing", context: Context, steps: list[Step]) -> list[L
 
 def _with_hits(draft: Draft, found: Sequence[LogRecord], case: Case) -> Draft:
     """Show the reader what the search found, as observations: being near the question proves nothing."""
-    from logwitness.analysis.verify.claims.checks import asks_a_fact
 
     if draft.answer:
         return draft
     hits = {case.ledger.cite(record).id: record for record in found}
-    if asks_a_fact(case.question):
+    if not case.subject.asks_why:
         said = "These lines are the nearest to it." if hits else "No line is near it."
         answer = Answer(text=f"The question has no exact answer from the rules. {said}", evidence=(*hits,)[:_SHOWN])
         return replace(draft, answer=answer)

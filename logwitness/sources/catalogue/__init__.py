@@ -1,18 +1,18 @@
 """What is known about systems: their services, well-known messages and expected events, loaded from TOML."""
 
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args
 
 import tomli
+from pydantic import ValidationError
 
-from logwitness.domain.report import FaultClass
 from logwitness.errors import InputError
+from logwitness.sources.catalogue.entries import Document, Expectation, Layer, Message, Service
 
-Role = Literal["cause", "failure", "symptom", "harmless", "change", "recovery"]
-Layer = Literal["host", "network", "storage", "database", "queue", "platform", "compute", "api", "proxy", "app"]
+__all__ = ["Catalogue", "Expectation", "Message", "has_phrase", "load_catalogue"]
 
 
 def has_phrase(text: str, phrase: str) -> bool:
@@ -24,52 +24,6 @@ def has_phrase(text: str, phrase: str) -> bool:
             return False
         at += len(piece)
     return True
-
-
-@dataclass(frozen=True)
-class Service:
-    """A program, what it relies on, and how to collect its logs."""
-
-    name: str
-    aliases: tuple[str, ...] = ()
-    layer: Layer = "app"
-    depends_on: tuple[str, ...] = ()
-    provides: tuple[str, ...] = ()
-    clues: tuple[str, ...] = ()
-    collect: str | None = None
-    group: str = ""
-
-
-@dataclass(frozen=True)
-class Message:
-    """A well-known message and what it means."""
-
-    id: str
-    match: tuple[str, ...]
-    role: Role
-    explain: str
-    unless: tuple[str, ...] = ()
-    only: tuple[str, ...] = ()
-    fault_class: FaultClass | None = None
-    points_to: str | None = None
-    needs: str | None = None
-    next: str | None = None
-    after: tuple[str, ...] = ()
-    system: str | None = None
-    group: str = ""
-
-
-@dataclass(frozen=True)
-class Expectation:
-    """Once `start` is logged, one of `finish` should follow within some seconds."""
-
-    name: str
-    service: str
-    start: tuple[str, ...]
-    finish: tuple[str, ...]
-    within: float = 300
-    explain: str = ""
-    group: str = ""
 
 
 @dataclass
@@ -93,6 +47,18 @@ class Catalogue:
             for phrase in message.match:
                 index.setdefault(max(phrase.split("*"), key=len), []).append((phrase, message))
         return index
+
+    @cached_property
+    def _clues(self) -> tuple[re.Pattern[str], dict[str, str]]:
+        owners = {clue: service.name for service in self.services.values() for clue in service.clues}
+        # A port must be whole: :6443 is not in :64430.
+        whole = (re.escape(clue) + (r"(?!\d)" if clue[-1].isdigit() else "") for clue in owners)
+        return re.compile("|".join(whole) or "(?!)"), owners
+
+    def pointed_at(self, text: str) -> list[str]:
+        """The services whose clues are in a lower-case text, in its order."""
+        pattern, owners = self._clues
+        return [owners[clue] for clue in pattern.findall(text)]
 
     def family(self, service: str) -> str:
         """The known service that a log's name belongs to (`nova` for `nova-compute`), or else the name itself."""
@@ -171,51 +137,17 @@ def _built_in() -> Catalogue:
 
 
 def _read(path: Path) -> Catalogue:
+    group = path.parent.name if path.parent.parent == Path(__file__).parent else ""
     try:
-        document = tomli.loads(path.read_text(encoding="utf-8-sig"))
+        written = tomli.loads(path.read_text(encoding="utf-8-sig"))
+        for table in (table for kind in ("service", "message") if group for table in written.get(kind, ())):
+            table["group"] = group
+        document = Document.model_validate(written)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = " ".join(str(part + 1 if isinstance(part, int) else part) for part in first["loc"])
+        hint = "; write each table with two brackets, as in [[message]]" * (first["type"] == "tuple_type")
+        raise InputError(f"{path}: {place}: {first['msg']}{hint}") from error
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: {error}") from error
-    if unknown := set(document) - {"system", "service", "message", "sequence", "format"}:
-        raise InputError(f"{path}: unknown key {min(unknown)!r}; use system, service, message, sequence or format")
-    group = path.parent.name if path.parent.parent == Path(__file__).parent else ""
-    system = str(document.get("system", "")).lower() or None
-    try:
-        return Catalogue(
-            {entry.name: entry for entry in _entries(Service, document.get("service", []), group)},
-            [replace(entry, system=system) for entry in _entries(Message, document.get("message", []), group)],
-            _entries(Expectation, document.get("sequence", []), group),
-        )
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{path}: {str(error).replace('.__init__()', ' table')}") from error
-
-
-_Entry = TypeVar("_Entry", Service, Message, Expectation)
-_LISTS = frozenset(
-    {"aliases", "depends_on", "provides", "clues", "match", "unless", "only", "after", "start", "finish"}
-)
-_CHOICES = {"role": get_args(Role), "layer": get_args(Layer), "class": get_args(FaultClass)}
-_NAMES = frozenset({"name", "service", "points_to", *_CHOICES})
-
-
-def _entries(kind: type[_Entry], tables: object, group: str) -> list[_Entry]:
-    if not isinstance(tables, list):
-        raise TypeError("write each table with two brackets, as in [[message]]")
-    return [
-        kind(group=group, **{"fault_class" if key == "class" else key: _value(key, table[key]) for key in table})
-        for table in tables
-    ]
-
-
-def _value(key: str, value: Any) -> Any:
-    if key in _LISTS:
-        items = value if isinstance(value, list) else [value]
-        if not all(isinstance(item, str) and item.strip("* ") for item in items):
-            raise ValueError(f"{key} must be a list of texts that are not empty")
-        return tuple(item.lower() for item in items)
-    if not isinstance(value, int | float if key == "within" else str):
-        raise TypeError(f"{key} must be {'a number of seconds' if key == 'within' else 'text'}, not {value!r}")
-    if key in _NAMES:
-        value = str(value).lower()
-    if key in _CHOICES and value not in _CHOICES[key]:
-        raise ValueError(f"{key} must be one of {', '.join(_CHOICES[key])}, not {value!r}")
-    return value
+    return Catalogue({one.name: one for one in document.service}, [*document.message], [*document.sequence])

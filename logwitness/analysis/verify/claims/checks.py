@@ -14,15 +14,7 @@ from logwitness.analysis.verify.claims.vocabulary import words_of
 from logwitness.domain.draft import Draft
 from logwitness.domain.report import Answer
 
-_ASKS_A_FACT = r"(?:^|[.?!,] +)(?:how (?:many|often|long|much)|when|which|who|(?:from )?where|list|count|what time)\b"
-_ASKS_WHY = r"\b(?:why|cause[ds]?|reason|wrong|broke|happen\w*|blame|fault|responsible)\b"
 _ASKS_A_COUNT = r"\b(?:how (?:many|often)|count)\b"
-
-
-def asks_a_fact(question: str) -> bool:
-    """Whether the question wants a count, a time or a list, and not a diagnosis."""
-    lowered = question.lower().strip()
-    return re.search(_ASKS_A_FACT, lowered) is not None and not re.search(_ASKS_WHY, lowered)
 
 
 def judge(claim: Claim, standing: Standing, rules: Draft, tier: str) -> Accepted:
@@ -47,7 +39,7 @@ def _judge(cited: Cited, tier: str) -> Accepted:
 
 def _judge_answer(cited: Cited) -> Accepted:
     question, ledger = cited.case.question, cited.case.ledger
-    if not asks_a_fact(question) or gives_a_reason(cited.prose):
+    if cited.case.subject.asks_why or gives_a_reason(cited.prose):
         raise RejectedError("an answer states facts; it cannot name a cause")
     if not cited.ids:
         raise RejectedError("an answer must cite evidence")

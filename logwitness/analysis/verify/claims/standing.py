@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -10,10 +10,11 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from logwitness.analysis.case import Case
-from logwitness.analysis.detect.differences import Comparison, is_alarming
+from logwitness.analysis.detect.candidate import Candidate, Course
+from logwitness.analysis.detect.differences import Comparison
 from logwitness.analysis.detect.events import Event
+from logwitness.analysis.detect.lines import candidate_at, recognise
 from logwitness.analysis.rank.ranking import Ranking
-from logwitness.analysis.signals import Signal, part_of
 from logwitness.domain.evidence import Level, Selector
 from logwitness.domain.record import LogRecord
 
@@ -55,15 +56,15 @@ class Standing:
             for event in comparison.events
             for shape in (event.now.shapes if event.now else ())
         }
-        self._ruled_out = {id(item.event) for item in comparison.dismissed if item.shared}
-        self._signals = {
-            (s.record.file, s.record.line): s for s in comparison.signals if s.record and s.part != "absence"
+        self._ruled_out = {id(item.event) for item in comparison.dismissed}
+        self._candidates = {
+            (s.record.file, s.record.line): s for s in comparison.candidates if s.record and not s.is_absence
         }
         self._apart = {
-            (shape, signal.record.level, signal.record.status)
-            for signal in self._signals.values()
-            for shape in signal.selector.shapes
-            if signal.record
+            (shape, candidate.record.level, candidate.record.status)
+            for candidate in self._candidates.values()
+            for shape in candidate.selector.shapes
+            if candidate.record
         }
 
     @cached_property
@@ -123,7 +124,7 @@ class Standing:
     def healthy_twin(self, record: LogRecord) -> str | None:
         """What the healthy logs say in place of a quiet line, if it is the same message with other values."""
         event = self.event(record)
-        if event is None or event.before is None or is_alarming(event) or id(event) in self._ruled_out:
+        if event is None or event.before is None or event.is_alarming or id(event) in self._ruled_out:
             return None
         return event.before.example if event.before.example != record.message else None
 
@@ -143,28 +144,16 @@ class Standing:
             if baseline.records(shapes=shapes, where=message.list.contains(value), limit=1).is_empty()
         ]
 
-    def signal(self, record: LogRecord) -> Signal:
-        """The record as a signal: the rules' own if they have one for it."""
-        if found := self._signals.get((record.file, record.line)):
-            return found
-        catalogue, kind, event = self.case.catalogue, self.kind(record), self.event(record)
-        (known,) = catalogue.recognise([record.headline], [record.service])
-        if known and known.after:
-            known = None  # Such an entry is about a run of lines, and says nothing of one alone.
-        part, blames = part_of(record, known, catalogue)
-        signal = Signal(
-            "new" if self.mark(kind) == "new" else "uncompared",
-            part,
-            record.service,
-            catalogue.family(record.service),
-            record,
-            event.selector() if event else kind.selector(),
-            event.count if event else self.spreads[kind].count,
-            known=known,
-            blames=blames,
-        )
-        self._signals[record.file, record.line] = signal
-        return signal
+    def candidate(self, record: LogRecord) -> Candidate:
+        """The record as a candidate: the ranker's own if it has one for it."""
+        if (place := (record.file, record.line)) not in self._candidates:
+            kind, event = self.kind(record), self.event(record)
+            selector, course = event.selector() if event else kind.selector(), Course(self.spreads[kind].count)
+            made = candidate_at(
+                self.case, "new" if self.mark(kind) == "new" else "uncompared", record, selector, course
+            )
+            self._candidates[place] = replace(made, known=recognise(self.case, [record])[0])
+        return self._candidates[place]
 
     def same_kind(self, one: LogRecord, other: LogRecord) -> bool:
         """Whether two records are repeats of one message."""

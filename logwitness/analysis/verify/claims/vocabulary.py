@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from logwitness.analysis.wording import content_words
+from logwitness.analysis.text import content_words
 
 # Words that join, order and qualify facts without adding one.
 _NEUTRAL = """
