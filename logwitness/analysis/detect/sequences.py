@@ -73,8 +73,12 @@ def _expected(case: Case, expectation: Expectation, examples: Sequence[tuple[str
     said = record.headline.lower()
     finish = tuple(max(phrase.split("*"), key=lambda p: (p not in said, len(p))) for phrase in expectation.finish)
     selector = Selector(services=services, any_of=finish, all_of=tuple(_own_ids(record))[:1], since=record.time)
-    measured = f"{expectation.name[:1].upper()}{expectation.name[1:]} began{_at(record)} and never finished; the next step likely never ran"
-    return candidate_at(case, "unfinished", record, selector, Course(), measured)
+    measured = f"{expectation.name} began{_at(record)} and never finished; the next step likely never ran"
+    known = Message(id=expectation.name, match=(), role="symptom", explain=expectation.explain, group="sequences")
+    return replace(
+        candidate_at(case, "unfinished", record, selector, Course(), measured),
+        known=known if expectation.explain else None,
+    )
 
 
 def _shapes_with(case: Case, services: tuple[str, ...], phrases: Sequence[str]) -> pl.DataFrame:

@@ -14,7 +14,9 @@ def describe(candidate: Candidate) -> str:
     """What it shows, in the log's own words."""
     service = safe(candidate.service, 80)
     if candidate.is_absence:
-        return safe(candidate.measured, 400) + "."
+        return " ".join(
+            [f"{safe(candidate.measured, 400)}.", *([safe(candidate.known.explain)] if candidate.known else [])]
+        )
     said = f"{service}{_where(candidate)} logged “{safe(candidate.headline, MESSAGE_LENGTH)}”{_when(candidate)}"
     if candidate.kind in ("slow", "value", "breach"):
         return f"{said}: {safe(candidate.measured, 300)}."
