@@ -32,6 +32,7 @@ class Records:
             raise InputError(f"{address}: a watch follows the present; leave out since= and until=")
         self._name, self._troubles, self._store = str(address), troubles, connect(address, settings)
         self._filing = Filing(address, self._store.link)
+        self._most, self._is_behind = settings.max_records, False
         self._seen: Counter[Entry] = Counter()
         self._lines: Counter[str] = Counter()
         back = DEFAULT_WINDOW.total_seconds() if from_start else HISTORY_SECONDS
@@ -43,6 +44,9 @@ class Records:
             except StoreError as error:
                 raise UnavailableError(safe(f"{address}: {error}")) from error
             on_failure.pop_all()
+        if not from_start and self._is_behind:
+            # A part of the past is enough to learn from, and the rest of it must not arrive as a flood.
+            self._start = time.time_ns()
         self._history, self._unread = ([], first) if from_start else (first, [])
 
     def history(self) -> list[Chunk]:
@@ -64,7 +68,7 @@ class Records:
 
     def _round(self) -> list[Chunk]:
         span, known, fresh, whole = Span(self._start, time.time_ns()), self._seen.copy(), [], True
-        for item in read_span(self._store, self._name, span, self._troubles.tell, known.total() + MOST_IN_A_ROUND):
+        for item in read_span(self._store, self._name, span, self._troubles.tell, self._most):
             if isinstance(item, Problem):
                 self._troubles.add(item)
                 whole = False
@@ -72,10 +76,13 @@ class Records:
                 known[item] -= 1
             else:
                 fresh.append(item)
+                if len(fresh) == MOST_IN_A_ROUND:
+                    break
         self._seen.update(fresh)
         # What was left out is asked for again, until it is too old to matter.
-        reached = fresh[-1].time if len(fresh) >= MOST_IN_A_ROUND else span.end - HISTORY_SECONDS * SECOND
-        self._start = max(self._start, span.end - LATE_SECONDS * SECOND if whole else reached)
+        settled = span.end - (LATE_SECONDS if whole else HISTORY_SECONDS) * SECOND
+        self._is_behind = len(fresh) == MOST_IN_A_ROUND
+        self._start = max(self._start, fresh[-1].time if self._is_behind else settled)
         self._seen = Counter({entry: count for entry, count in self._seen.items() if entry.time >= self._start})
         return self._chunks(fresh)
 

@@ -2,6 +2,7 @@
 
 import os
 import struct
+from contextlib import closing
 from email.utils import formatdate
 
 import pytest
@@ -12,6 +13,10 @@ from logwitness import diagnose
 from logwitness.errors import InputError, UnavailableError
 from logwitness.sources.inputs.stores import filing, paging
 from logwitness.sources.inputs.stores.documents import Layout
+from logwitness.sources.inputs.stores.address import read_address
+from logwitness.config import load_settings
+from logwitness.watch import stores
+from logwitness.watch.feed import Troubles
 
 TRACE = "Traceback (most recent call last):\n  File \"cart.py\", line 3, in add\n    prices[item]\nKeyError: 'tea'"
 
@@ -155,3 +160,12 @@ def test_mistakes_name_their_cause(name, error, cause, start):
     start(Docker)
     with pytest.raises(error, match=cause):
         fetch(name)
+
+
+def test_a_watch_catches_up_in_rounds_but_not_on_the_rest_of_a_long_past(start, ago, monkeypatch):
+    monkeypatch.setattr(stores, "ROUND_SECONDS", 0)
+    monkeypatch.setattr(stores, "MOST_IN_A_ROUND", 4)
+    (loki := start(Loki)).add([Record(ago(200 - n // 3), "web", f"served {n}") for n in range(10)])
+    for from_start, rounds in ((True, [8, 2, 0]), (False, [0, 0, 0])):
+        with closing(stores.Records(read_address(loki.query), load_settings(), Troubles(print), from_start)) as follower:
+            assert [sum(chunk.lines for chunk in follower.read()) for _ in rounds] == rounds

@@ -8,9 +8,10 @@ from logwitness.analysis.case import Case
 from logwitness.analysis.metrics.looking import Shifted
 from logwitness.analysis.redaction import safe
 from logwitness.domain.draft import Draft
-from logwitness.domain.report import Confidence, Finding
+from logwitness.domain.report import Confidence, Finding, Gap
 
 MOST_CITED, MOST_FOR_A_FINDING, MOST_FINDINGS = 5, 2, 10
+_WHERE_TO_LOOK = "Its own log does not say. That of the kernel, or of whatever starts it, may."
 
 
 def times_to_look_at(draft: Draft, case: Case) -> tuple[datetime, datetime] | None:
@@ -50,7 +51,8 @@ def with_metrics(draft: Draft, summary: str, shifted: Sequence[Shifted], case: C
     draft, first = replace(draft, findings=tuple(findings)), chosen[0]
     if draft.verdict == "no_anomaly":
         confidence = Confidence(level="low", reasons=("a metric shows trouble, and no line gives its reason",))
-        draft = replace(draft, verdict="insufficient_evidence", confidence=confidence)
+        gap = Gap(missing=safe(f"why {first.subject} {first.query.meaning}"), reason=_WHERE_TO_LOOK)
+        draft = replace(draft, verdict="insufficient_evidence", confidence=confidence, gaps=(gap, *draft.gaps))
         return draft, f"The logs show nothing wrong, but the metrics do. {_said(first)}"
     return draft, f"{summary} {_said(first)}" if first.service else summary
 

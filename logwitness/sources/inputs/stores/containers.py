@@ -1,4 +1,4 @@
-"""Docker containers and Compose projects, through the Docker SDK, which finds the engine by DOCKER_HOST."""
+"""Docker containers and Compose projects, through the Docker SDK, which finds the engine as the docker command does."""
 
 import re
 import struct

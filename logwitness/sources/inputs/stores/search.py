@@ -125,7 +125,7 @@ def _left_out(page: _Json) -> Iterator[str]:
     """A search that fails in part still answers 200."""
     shards = page["_shards"]
     if lost := max(shards.get("failed", 0), shards["total"] - shards["successful"] - shards.get("skipped", 0)):
-        first = next(iter(shards.get("failures", ())), {})
+        first: _Json = next(iter(shards.get("failures", ())), {})
         why = f" ({first.get('index')}: {_cause(first.get('reason'))})" if first else ""
         yield f"{lost} of {shards['total']} shards failed, so their records are missing{why}"
     if page.get("timed_out") or page.get("terminated_early"):
