@@ -54,6 +54,7 @@ def diff(
     request = Request(
         compare=(healthy, incident) if incident else None,
         current_logs=() if incident else (healthy,),
+        baseline_offset=None if incident else "none",
         since=since,
         until=until,
         timezone=timezone,

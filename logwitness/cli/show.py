@@ -3,6 +3,7 @@
 import re
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -33,7 +34,9 @@ app = new_app()
     )
 )
 def show(
-    logs: Annotated[list[str] | None, typer.Argument(help="Files, folders, archives or -.", show_default=False)] = None,
+    logs: Annotated[
+        list[str] | None, typer.Argument(help="Files, folders, archives, stores or -.", show_default=False)
+    ] = None,
     report: Annotated[Path | None, option(INPUT, "A saved report, for its logs and its ids.", metavar="FILE")] = None,
     around: Annotated[str | None, option(INPUT, "An id in the report, FILE:LINE or a time.", metavar="PLACE")] = None,
     timezone: options.Timezone = None,
@@ -55,6 +58,7 @@ def show(
     format: Annotated[Literal["text", "json", "csv"], option(OUTPUT, "The view; json is one record a line.")] = "text",
 ) -> None:
     """Print the records of all files in order of time, with secrets hidden."""
+    from logwitness.analysis.fetching import is_query
     from logwitness.analysis.opening import open_case
     from logwitness.analysis.query.kinds import Kinds
     from logwitness.analysis.query.pages import Explorer
@@ -64,6 +68,11 @@ def show(
 
     request = Request(
         current_logs=tuple(logs or ()), timezone=timezone, encoding=encoding, definitions=tuple(definitions or ())
+    )
+    # A store is asked for the time to show. Files are read whole, and filtered below.
+    fetched = any(map(is_query, request.current_logs))
+    request = replace(
+        request, baseline_offset="none", since=since if fetched else None, until=until if fetched else None
     )
     request, around = _from_report(request, report, around)
     with ExitStack() as resources:

@@ -10,11 +10,11 @@ from fetched import fetch
 from store_mocks import CloudWatch, Docker, Elasticsearch, Loki, OpenSearch, Record, iso
 
 from logwitness import diagnose
+from logwitness.config import load_settings
 from logwitness.errors import InputError, UnavailableError
 from logwitness.sources.inputs.stores import filing, paging
-from logwitness.sources.inputs.stores.documents import Layout
 from logwitness.sources.inputs.stores.address import read_address
-from logwitness.config import load_settings
+from logwitness.sources.inputs.stores.documents import Layout
 from logwitness.watch import stores
 from logwitness.watch.feed import Troubles
 
@@ -167,5 +167,7 @@ def test_a_watch_catches_up_in_rounds_but_not_on_the_rest_of_a_long_past(start, 
     monkeypatch.setattr(stores, "MOST_IN_A_ROUND", 4)
     (loki := start(Loki)).add([Record(ago(200 - n // 3), "web", f"served {n}") for n in range(10)])
     for from_start, rounds in ((True, [8, 2, 0]), (False, [0, 0, 0])):
-        with closing(stores.Records(read_address(loki.query), load_settings(), Troubles(print), from_start)) as follower:
+        with closing(
+            stores.Records(read_address(loki.query), load_settings(), Troubles(print), from_start)
+        ) as follower:
             assert [sum(chunk.lines for chunk in follower.read()) for _ in rounds] == rounds

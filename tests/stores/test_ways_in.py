@@ -62,6 +62,10 @@ def test_an_offset_takes_an_earlier_part_of_files_but_none_of_those_with_no_time
     assert "needs --since" in cli("--current-logs", logs, "--baseline-offset", "1d")[2]
 
 
+def test_show_fetches_the_time_that_it_is_asked_for(loki, cli):
+    assert cli("show", loki.query, "--since", "2d", "--until", "12h", "--format", "json")[1].count("\n") == 225
+
+
 def test_a_saved_baseline_and_a_store_that_is_down_at_the_recheck(loki, cli, tmp_path):
     assert "225 records" in cli("baseline", "save", "calm", f"{loki.query}&since=2d&until=12h")[1]
     saved = tmp_path / "report.json"
