@@ -11,6 +11,7 @@ from logwitness.domain.report import Domain, Mode, Report, Step
 from logwitness.domain.request import DEFAULT_QUESTION, DEFAULT_THRESHOLD, Request
 from logwitness.errors import InputError
 from logwitness.execution.llm.ladder import Ladder
+from logwitness.graph.loading import load_graph
 
 PathLike = str | os.PathLike[str]
 
@@ -82,6 +83,7 @@ def answer(
         ladder = ladder or resources.enter_context(closing(Ladder(request.llm, settings, progress)))
         if not request.show_prompt:
             ladder.check()
+        load_graph()
         from logwitness.graph.running import run_graph
         from logwitness.nodes.state import Context
 
