@@ -1,9 +1,9 @@
-"""Times a whole `--compare` beside Drain3's parsing, logreduce's diff and lnav's indexing, in one run.
+"""Times a whole `--compare` beside Drain3's parsing, lnav's indexing and logreduce's diff, in one run.
 
-    python benchmarks/speed.py --megabytes 1000 [--kind different | --logs FOLDER] [--no-peers]
+    python benchmarks/speed.py [--megabytes 1000] [--logs FOLDER] [--kind KIND ...] [--tenfold] [--before TREE]
 
 Install the `bench` extra in an environment of its own: Drain3 pins a cachetools too old for the `triage` extra.
-The peers get a smaller set of the same logs. lnav is timed if it is on PATH.
+The peers get a smaller set of the same logs. lnav and logreduce are timed if they are on PATH.
 """
 
 import argparse
@@ -16,13 +16,17 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from generate import FAULT, KINDS
 
 LOGWITNESS = [sys.executable, "-m", "logwitness"]
-PEER_BYTES = 20_000_000
+PEER_MEGABYTES = 38
+# logreduce is slow on any logs, and Drain3 slows down with each new template.
+SLOW_PEER_MEGABYTES = 2
 # logreduce exits with this when it finds no anomaly.
 NO_ANOMALY = 4
+QUESTION_RUNS = 5
 DRAIN3 = """
 import pathlib, sys
 from drain3 import TemplateMiner
@@ -34,85 +38,135 @@ for path in pathlib.Path(sys.argv[1]).glob("*/*.log"):
 """
 
 
-def timed(command: list[str], home: Path) -> tuple[float, float, str]:
-    """The seconds, the peak resident memory in MB, and what it printed."""
-    environment = os.environ | {"LOGWITNESS_HOME": os.environ.get("LOGWITNESS_HOME", str(home))}
-    with tempfile.TemporaryFile("w+") as output:
+class Run(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_megabytes: float
+    output: str
+
+
+class Logs(NamedTuple):
+    folder: Path
+    megabytes: float
+
+    @property
+    def sides(self) -> list[str]:
+        return [str(self.folder / "healthy"), str(self.folder / "incident")]
+
+
+def timed(command: list[str], tree: Path | None = None) -> Run:
+    """Runs a command, in another checkout if one is given. Python may keep its bytecode, as after an install."""
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    environment |= {"PYTHONPATH": str(tree)} if tree else {}
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         began = time.perf_counter()
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=environment)
+        process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, env=environment, cwd=tree
+        )
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
         output.seek(0)
+        errors.seek(0)
         if os.waitstatus_to_exitcode(status) not in (0, NO_ANOMALY):
-            raise SystemExit(f"{command[0]} failed: {output.read()[-1000:]}")
-        return seconds, usage.ru_maxrss / 1000, output.read()
+            raise SystemExit(f"{command[0]} failed: {errors.read()[-1000:]}")
+        return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000, output.read())
 
 
-def make(folder: Path, size: int, kind: str) -> tuple[list[str], float]:
-    """Both sides' folders, and their size in MB. Another process writes them, whose memory no child inherits."""
-    script = [sys.executable, str(Path(__file__).with_name("generate.py")), str(folder)]
-    subprocess.run([*script, "--megabytes", str(size / 1e6), "--kind", kind], check=True, stdout=subprocess.DEVNULL)
-    sides = [str(folder / "healthy"), str(folder / "incident")]
-    return sides, sum(path.stat().st_size for path in folder.glob("*/*.log")) / 1e6
+def write(source: str | Path, folder: Path, megabytes: float) -> Logs:
+    """Generated logs of a kind, or real ones with each file written again and again on both sides."""
+    if isinstance(source, str):
+        # Another process writes them, whose memory no child inherits.
+        script = [sys.executable, str(Path(__file__).with_name("generate.py")), str(folder)]
+        subprocess.run([*script, f"--megabytes={megabytes}", f"--kind={source}"], check=True, stdout=subprocess.DEVNULL)
+    else:
+        files = [path for path in sorted(source.rglob("*")) if path.is_file()]
+        rounds = max(1, round(megabytes * 1e6 / 2 / sum(path.stat().st_size for path in files)))
+        for side in (folder / "healthy", folder / "incident"):
+            side.mkdir(parents=True)
+            for path in files:
+                with (side / f"{'-'.join(path.relative_to(source).parts).removesuffix('.log')}.log").open("wb") as copy:
+                    copy.writelines([path.read_bytes()] * rounds)
+    return Logs(folder, sum(path.stat().st_size for path in folder.glob("*/*.log")) / 1e6)
 
 
-def repeat(logs: Path, folder: Path, size: int) -> tuple[list[str], float]:
-    """Real logs, each file written again and again, on both sides."""
-    files = [path for path in sorted(logs.rglob("*")) if path.is_file()]
-    rounds = max(1, round(size / 2 / sum(path.stat().st_size for path in files)))
-    sides = [folder / "healthy", folder / "incident"]
-    for side in sides:
-        side.mkdir(parents=True)
-        for path in files:
-            with (side / f"{'-'.join(path.relative_to(logs).parts).removesuffix('.log')}.log").open("wb") as copy:
-                copy.writelines([path.read_bytes()] * rounds)
-    return [*map(str, sides)], sum(path.stat().st_size for path in folder.glob("*/*.log")) / 1e6
+def show(name: str, command: list[str], logs: Logs, tree: Path | None = None) -> Run:
+    run = timed(command, tree)
+    print(
+        f"  {name:<24}{logs.megabytes:>6.0f} MB{run.seconds:>7.1f} s{logs.megabytes / run.seconds:>7.1f} MB/s"
+        f"{logs.megabytes / run.cpu_seconds:>7.1f} MB per CPU second{run.peak_megabytes:>6.0f} MB peak",
+        flush=True,
+    )
+    return run
+
+
+def comparison(logs: Logs) -> list[str]:
+    return [*LOGWITNESS, "--compare", *logs.sides, "--llm=none", "--format=json"]
+
+
+def large(source: str | Path, folder: Path, options: argparse.Namespace) -> None:
+    print(f"{source}:")
+    logs = write(source, folder / "large", options.megabytes)
+    ours = show("logwitness --compare", comparison(logs), logs)
+    if isinstance(source, str):
+        cited = [item.get("text") or "" for item in json.loads(ours.output)["evidence"][:1]]
+        print("    it found the planted fault:", any(FAULT in text for text in cited))
+    if options.before:
+        show("the other checkout", comparison(logs), logs, options.before)
+    if options.tenfold:
+        tenth = write(source, folder / "tenth", options.megabytes / 10)
+        longer = ours.seconds / show("a tenth of the input", comparison(tenth), tenth).seconds
+        print(f"    {logs.megabytes / tenth.megabytes:.1f} times the input takes {longer:.1f} times as long")
+    if options.no_peers:
+        return
+    some = write(source, folder / "peers", SLOW_PEER_MEGABYTES if source == "different" else PEER_MEGABYTES)
+    peers = [("Drain3, parsing only", [sys.executable, "-c", DRAIN3, str(some.folder)], some)]
+    if lnav := shutil.which("lnav"):
+        count = ";SELECT log_level, count(*) FROM all_logs GROUP BY 1"
+        peers.append(("lnav, index and count", [lnav, "-n", "-c", count, *some.sides], some))
+    if logreduce := shutil.which("logreduce"):
+        few = write(source, folder / "few", SLOW_PEER_MEGABYTES)
+        peers.append(("logreduce diff", [logreduce, "diff", *few.sides], few))
+    for name, command, given in peers:
+        theirs = show(name, command, given)
+        print(f"    logwitness is {logs.megabytes / ours.seconds / given.megabytes * theirs.seconds:.1f} times as fast")
+
+
+def small(folder: Path, before: Path | None) -> None:
+    """The middle of several runs, which take turns with those of the other checkout. The first only warms up."""
+    logs = write("openstack", folder, 1)
+    question = ["--compare", *logs.sides, "--llm=none"]
+    for name, flags in {
+        "--help": ["--help"],
+        "1 MB": question,
+        "1 MB, no DistilBERT": [*question, "--classifier=none"],
+    }.items():
+        trees = [None, before] if before else [None]
+        rounds = [[timed([*LOGWITNESS, *flags], tree) for tree in trees] for _ in range(QUESTION_RUNS + 1)][1:]
+        figures = [
+            (statistics.median(run.seconds for run in runs), statistics.median(run.cpu_seconds for run in runs))
+            for runs in zip(*rounds, strict=True)
+        ]
+        said = [f"{seconds:.2f} s ({cpu:.2f} of CPU)" for seconds, cpu in figures]
+        print(f"{name:<22}{', the other checkout '.join(said)}", flush=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--megabytes", type=float, default=1000)
-    parser.add_argument("--kind", choices=KINDS, default="openstack")
-    parser.add_argument("--logs", type=Path, help="a folder of real logs, in place of generated ones")
+    parser.add_argument("--logs", type=Path, help="a folder of real logs")
+    parser.add_argument("--kind", choices=KINDS, nargs="*", help="generated logs; without this or --logs, openstack")
+    parser.add_argument("--tenfold", action="store_true", help="also time a tenth of the input")
+    parser.add_argument("--before", type=Path, help="another checkout of logwitness, to time beside this one")
     parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--no-question", action="store_true", help="leave out --help and the 1 MB question")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-
-        def show(name: str, command: list[str], megabytes: float) -> tuple[float, str]:
-            seconds, memory, output = timed(command, folder)
-            print(
-                f"{name:<22}{megabytes:>8.0f} MB{seconds:>8.1f} s{megabytes / seconds:>8.1f} MB/s{memory:>7.0f} MB peak"
-            )
-            return megabytes / seconds, output
-
-        def logs(name: str, size: int) -> tuple[list[str], float]:
-            return (
-                repeat(options.logs, folder / name, size) if options.logs else make(folder / name, size, options.kind)
-            )
-
-        sides, size = logs("large", int(options.megabytes * 1e6))
-        ours, output = show(
-            "logwitness --compare", [*LOGWITNESS, "--compare", *sides, "--llm=none", "--format=json"], size
-        )
-        if not options.logs:
-            print("  it found the planted fault:", FAULT in json.loads(output)["evidence"][0]["text"])
-        if not options.no_peers:
-            # Drain3 slows down with each new template, and would take many minutes over the whole set of those.
-            sides, size = logs("peers", PEER_BYTES // 10 if options.kind == "different" else PEER_BYTES)
-            drain, _ = show("Drain3, parsing only", [sys.executable, "-c", DRAIN3, str(folder / "peers")], size)
-            show("logreduce diff", [str(Path(sys.executable).with_name("logreduce")), "diff", *sides], size)
-            if lnav := shutil.which("lnav"):
-                count = ";SELECT log_level, count(*) FROM all_logs GROUP BY 1"
-                show("lnav, index and count", [lnav, "-n", "-c", count, *sides], size)
-            print(f"  logwitness reads {ours / drain:.1f} times as fast as Drain3 parses")
-        sides, _ = make(folder / "small", 1_000_000, "openstack")
-        for name, flags in {
-            "--help": ["--help"],
-            "1 MB, rules": ["--compare", *sides, "--llm=none", "--classifier=none"],
-            "1 MB, defaults": ["--compare", *sides],
-        }.items():
-            print(f"{name:<22}{statistics.median(timed([*LOGWITNESS, *flags], folder)[0] for _ in range(5)):>19.2f} s")
+    kinds = options.kind if options.kind is not None else [] if options.logs else ["openstack"]
+    for source in [*filter(None, [options.logs]), *kinds]:
+        with tempfile.TemporaryDirectory() as scratch:
+            large(source, Path(scratch), options)
+    if not options.no_question:
+        with tempfile.TemporaryDirectory() as scratch:
+            small(Path(scratch), options.before)
 
 
 if __name__ == "__main__":

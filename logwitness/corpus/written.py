@@ -45,30 +45,54 @@ class _Span:
 
 def read_written(path: Path) -> Iterator[Incident]:
     """The incidents of one file of scripts."""
-    for script in re.split(r"^=== ", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]:
+    for script in _scripts(path):
         try:
             yield _incident(script)
         except (ValueError, KeyError) as error:
             raise ValueError(f"{path.name}: {script.split()[0]}: {error!s}") from error
 
 
-def _incident(script: str) -> Incident:
+def read_events(path: Path) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """Each log of these incidents, with the event and text of each line. Only an entry's first line has an event."""
+    for name, fields, blocks in map(_parts, _scripts(path)):
+        for log, stamp, entries in blocks:
+            lines = _lines(entries, _Span.parse(fields["span"]), stamp, False, Random(f"{name}/logs/{log}"))
+            yield f"{name}/{log}", [("" if place else _event(entry), text) for entry, place, text in lines]
+
+
+def _event(entry: re.Match[str]) -> str:
+    """Entries that differ only in their numbers are one event."""
+    return re.sub(r"(?:\{(?:t|seq|uuid|hex\d+|\d+-\d+)\}|\d)+", "0", (entry["text"] or "").partition("\n")[0])
+
+
+def _scripts(path: Path) -> list[str]:
+    return re.split(r"^=== ", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]
+
+
+def _parts(script: str) -> tuple[str, dict[str, str], list[tuple[str, str, list[re.Match[str]]]]]:
+    """A script's name, its fields, and the path, stamp and entries of each log."""
     head, *blocks = re.split(r"^--- (?=\S)", script, flags=re.MULTILINE)
     name, *rows = head.strip().splitlines()
-    fields = dict(row.split(": ", 1) for row in rows)
-    span = _Span.parse(fields.pop("span"))
-    files: dict[str, bytes] = {}
-    marks: dict[str, dict[Mark, list[int]]] = defaultdict(lambda: defaultdict(list))
+    logs = []
     for block in blocks:
         heading, _, body = block.partition("\n")
         path, _, stamp = heading.partition(" | ")
-        entries = [_entry(text) for text in re.split(r"\n(?!\|)", body) if text.strip()]
+        logs.append((path, stamp, [_entry(text) for text in re.split(r"\n(?!\|)", body) if text.strip()]))
+    return name, dict(row.split(": ", 1) for row in rows), logs
+
+
+def _incident(script: str) -> Incident:
+    name, fields, logs = _parts(script)
+    span = _Span.parse(fields.pop("span"))
+    files: dict[str, bytes] = {}
+    marks: dict[str, dict[Mark, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for path, stamp, entries in logs:
         for side in ("logs", "baseline"):
             lines = list(_lines(entries, span, stamp, side == "baseline", Random(f"{name}/{side}/{path}")))
             if lines:
-                files[f"{side}/{path}"] = "".join(f"{text}\n" for _, text in lines).encode()
-            for number, (mark, _) in enumerate(lines if side == "logs" else (), 1):
-                marks[path][mark].append(number)
+                files[f"{side}/{path}"] = "".join(f"{text}\n" for _, _, text in lines).encode()
+            for number, (entry, _, _) in enumerate(lines if side == "logs" else (), 1):
+                marks[path][cast(Mark, entry["mark"])].append(number)
     lists = {key: fields.pop(key).split(", ") for key in ("programs", "missing") if key in fields}
     return Incident(Label.model_validate({"name": name, "kind": "written", "marks": marks, **fields, **lists}), files)
 
@@ -81,8 +105,8 @@ def _entry(text: str) -> re.Match[str]:
 
 def _lines(
     entries: list[re.Match[str]], span: _Span, stamp: str, healthy: bool, random: Random
-) -> Iterator[tuple[Mark, str]]:
-    """One side of one file, in the order of time."""
+) -> Iterator[tuple[re.Match[str], int, str]]:
+    """One side of one file, in the order of time: each line with its entry and its place in that."""
     events: list[tuple[datetime, int, re.Match[str]]] = []
     previous = span.start
     for entry in entries:
@@ -93,8 +117,8 @@ def _lines(
             events += [(moment, turn, entry) for turn, moment in enumerate(moments)]
     for moment, turn, entry in sorted(events, key=lambda event: event[0]):
         when = _stamped(stamp, moment - _HEALTHY_EARLIER * healthy, moment - span.start)
-        for line in _filled(entry["text"] or "", when, turn, random).split("\n"):
-            yield cast(Mark, entry["mark"]), line
+        for place, line in enumerate(_filled(entry["text"] or "", when, turn, random).split("\n")):
+            yield entry, place, line
 
 
 def _moments(
