@@ -60,7 +60,7 @@ def compare(case: Case) -> Comparison:
             dismissed.append(Dismissed(event, f"matches {phrase!r} in the ignore file"))
         elif event.source in restless and _is_one_off(event):
             dismissed.append(Dismissed(event, "the healthy logs have as many errors that are each logged once"))
-        elif event.before is None or _has_risen(event):
+        elif (event.before is None or _has_risen(event)) and (event.level != "debug" or event.is_alarming):
             standing.append(event)
         elif event.is_alarming:
             dismissed.append(Dismissed(event, f"seen {times(event.before.count)} in the healthy logs too"))

@@ -101,8 +101,10 @@ def failed_lines(_: Candidate, contest: Contest) -> float:
 
 @AMISS.add(1)
 def newest_fault(_: Candidate, contest: Contest) -> float:
-    """The clearest alarm that the healthy logs lack, whether or not it looks like part of a larger failure."""
+    """The clearest alarm that the healthy logs lack. Who asks about nothing in particular wants to hear of any."""
     scene = contest.trouble.scene
+    if scene.subject.words:
+        return 0.0
     new = (one for one in scene.candidates if traits.is_new(one, scene) and one.is_alarming)
     return max((scene.roles[one].trouble * (1 + one.is_severe) for one in new), default=0.0)
 

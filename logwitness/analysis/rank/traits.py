@@ -9,7 +9,7 @@ from logwitness.analysis.rank.feature import Features, nearness
 from logwitness.analysis.rank.scene import Scene
 
 TRAITS = Features[Scene]()
-_LEVELS = {"debug": 0, "info": 1, None: 1.5, "warning": 2, "error": 3, "critical": 4}
+_LEVELS = {"debug": 0, "info": 1, None: 2, "warning": 2, "error": 3, "critical": 4}
 # Stands for a distance where there is nothing to measure it to: e to this is about two weeks of seconds.
 FAR = 14.0
 
@@ -44,7 +44,7 @@ def announces_change(one: Candidate, scene: Scene) -> float:
     return scene.roles[one].change
 
 
-@TRAITS.add(0)
+@TRAITS.add(1)
 def level(one: Candidate, _: Scene) -> float:
     return _LEVELS[one.record.level] if one.record and not one.is_absence else 1
 

@@ -1,5 +1,6 @@
 """Gives each candidate its roles."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 
 from logwitness.analysis.detect.candidate import Candidate
@@ -12,6 +13,8 @@ Embed = Callable[[Sequence[str]], Sequence[Sequence[float]]]
 # DistilBERT takes some milliseconds a line. Beyond this many candidates, it is spared the most ordinary ones.
 MOST_READ_CLOSELY = 48
 _SILENT = Roles(0.01, 0.01, 0.02, 0.01, 0.01, 0.04, 0.9)
+# An exception with no message has no words to read. All that it says is where it was raised.
+_WORDLESS = Roles(0.7, 0.01, 0.17, 0.01, 0.01, 0.09, 0.01)
 # What a user's own catalogue entry says of a line is taken as so.
 _STATED = {"cause": "cause", "failure": "cause", "symptom": "symptom", "change": "trigger", "recovery": "recovery"}
 
@@ -50,6 +53,9 @@ def read_roles(
 
 
 def _stated(candidate: Candidate) -> Roles | None:
+    """The roles that do not come from reading."""
+    record = line_of(candidate)
     if candidate.known is None or candidate.known.group:
-        return None
+        is_wordless = record and record.heading and re.fullmatch(r"(?:\w+\.)*(?:Runtime)?(?:Exception|Error):?", record.message)
+        return _WORDLESS if is_wordless else None
     return Roles(*(float(name == _STATED.get(candidate.known.role, "ordinary")) for name in Roles._fields))

@@ -17,6 +17,7 @@ def plainer(samples: Iterable[Sample]) -> Iterator[Sample]:
     """The samples, most variants with fewer candidates; and for each incident that allows it, a lone fault."""
     random, done = Random(0), set()
     for sample in samples:
+        sample = _without_new_errors(sample) if sample.variant and sample.verdict == "no_anomaly" else sample
         yield _thinned(sample, random) if sample.variant and random.random() < _THINNED else sample
         is_new = any(mark == "cause" and one.kind == "new" and one.is_alarming for one, mark in _marked(sample))
         if is_new and not sample.comparison.runs and sample.label.name not in done:
@@ -26,6 +27,12 @@ def plainer(samples: Iterable[Sample]) -> Iterator[Sample]:
 
 def _marked(sample: Sample) -> list[tuple[Candidate, str]]:
     return list(zip(sample.comparison.candidates, sample.marks, strict=True))
+
+
+def _without_new_errors(sample: Sample) -> Sample:
+    """The label says that the errors asked about are harmless. To an open question, a new error is no all-clear."""
+    kept = [one for one, mark in _marked(sample) if sample.subject.words or not (mark == "decoy" and one.kind == "new" and one.is_severe)]
+    return with_candidates(sample, kept or sample.comparison.candidates)
 
 
 def _thinned(sample: Sample, random: Random) -> Sample:

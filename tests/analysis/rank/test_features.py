@@ -90,6 +90,7 @@ def troubles(tmp_path_factory):
     return {
         "outage": trouble_in(new("a"), OUTAGE, True, question),
         "alone": trouble_in(new("b"), OUTAGE, False, "are these errors in the shop harmless, at 17:30?"),
+        "open": trouble_in(new("i"), OUTAGE, True, "is anything wrong?"),
         "withheld": trouble_in(new("c"), withheld, True, question),
         "calm": trouble_in(new("d"), calm, False, "what went wrong?"),
         "blip": trouble_in(new("e"), blip, False, "what went wrong?"),
@@ -175,7 +176,7 @@ HIGHER_IN = {
     "surest_trouble": (OUTAGE_CAUSE, CALM),
     "all_trouble": (OUTAGE_CAUSE, ("blip", "basket")),
     "failed_lines": (OUTAGE_CAUSE, ("blip", "basket")),
-    "newest_fault": (OUTAGE_CAUSE, ("alone", "No space")),
+    "newest_fault": (("open", "No space"), OUTAGE_CAUSE),
     "clearest_fault": (OUTAGE_CAUSE, ("blip", "basket")),
     "blames_missing": (("withheld", "checkout"), OUTAGE_CAUSE),
     "calls_out": (OUTAGE_CAUSE, ("blip", "basket")),
