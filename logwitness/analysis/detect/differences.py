@@ -54,7 +54,7 @@ def compare(case: Case) -> Comparison:
     events, extent, runs = line_up(case), find_extent(case), find_runs(case.incident)
     dismissed, standing, restless = [], [], _restless_sources(events)
     for event in events:
-        if event.now is None or not any(map(str.isalpha, event.now.example)):
+        if event.now is None:
             continue
         if phrase := next((p for p in case.ignored if has_phrase(event.now.example.lower(), p)), None):
             dismissed.append(Dismissed(event, f"matches {phrase!r} in the ignore file"))
@@ -66,7 +66,7 @@ def compare(case: Case) -> Comparison:
             dismissed.append(Dismissed(event, f"seen {times(event.before.count)} in the healthy logs too"))
     set_aside = {id(item.event) for item in dismissed}
     kept = [event for event in events if id(event) not in set_aside]
-    found = lines.find(case, standing, events, extent, runs)
+    found = [one for one in lines.find(case, standing, events, extent, runs) if any(map(str.isalpha, one.text))]
     found += shifts.find(case, kept) + sequences.find(case, events) + absences.find(case, events)
     dismissed.sort(key=lambda item: (item.event.level not in ("error", "critical"), -item.event.count))
     return Comparison(events, sorted(found, key=_order), dismissed, extent, runs, dict(_commonness(events)))

@@ -29,7 +29,8 @@ class Run:
 
     @cached_property
     def marked(self) -> frozenset[int]:
-        return frozenset(record.line for _, record in self.markers)
+        """The runner's own lines."""
+        return frozenset(record.line for kind, record in self.markers if kind != "command")
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -51,7 +52,8 @@ class Run:
     @cached_property
     def failed_steps(self) -> list[range]:
         """The lines of each step that failed, up to the one that says so."""
-        starts = [0, *self.lines("step_begins", "step_passed", "step_failed")]
+        starts = [0, *(self.lines("step_begins", "step_passed") or self.lines("command"))]
+        starts = sorted([*starts, *self.lines("step_failed")])
         ends = {min([record.line, *self.lines("tidying")]) for record in self.failures}
         return [range(starts[bisect_left(starts, end) - 1], end) for end in sorted(ends)]
 
@@ -62,7 +64,7 @@ class Run:
 
 def find_runs(logs: LogSet) -> dict[str, Run]:
     """The run in each file that holds one."""
-    sure = "|".join(pattern for kind, pattern in _markers().items() if kind != "step_begins")
+    sure = "|".join(pattern for kind, pattern in _markers().items() if kind not in ("step_begins", "command"))
     marked = set(logs.shapes.filter(pl.col("example").str.contains(sure))["file"])
     paths = [file.path for file in logs.files if file.path in marked and file.records <= _LONGEST_RUN]
     if not paths:

@@ -214,7 +214,8 @@ def in_failed_step(one: Candidate, scene: Scene) -> float:
     if (run := scene.run_of(one)) is None or one.record is None or run.outcome == "unfinished":
         return 0
     at = next((at for at, step in enumerate(run.failed_steps) if step.start <= one.record.line <= step.stop), None)
-    return -1 if at is None else 1 if at else 2
+    # A later step often fails only because the first one did.
+    return -1 if at is None else -0.5 if at else 1
 
 
 @TRAITS.add(-1)

@@ -56,6 +56,8 @@ def _stated(candidate: Candidate) -> Roles | None:
     """The roles that do not come from reading."""
     record = line_of(candidate)
     if candidate.known is None or candidate.known.group:
-        is_wordless = record and record.heading and re.fullmatch(r"(?:\w+\.)*(?:Runtime)?(?:Exception|Error):?", record.message)
+        is_wordless = (
+            record and record.heading and re.fullmatch(r"(?:\w+\.)*(?:Runtime)?(?:Exception|Error):?", record.message)
+        )
         return _WORDLESS if is_wordless else None
     return Roles(*(float(name == _STATED.get(candidate.known.role, "ordinary")) for name in Roles._fields))

@@ -108,8 +108,8 @@ def _joins(lines: pl.DataFrame) -> pl.Series:
         .when(blank | frame | text.str.contains(traces.GOES_ON) | (in_python & before(indented)))
         .then(True)
         .when(indented)
-        # Inside a wrapper, sudo and build tools indent lines that stand alone.
-        .then(pl.col("format").is_null() | in_trace)
+        # Inside a wrapper, sudo and build tools indent lines that stand alone. After a blank line, so do test runners.
+        .then((pl.col("format").is_null() & ~blank.shift(1, fill_value=False)) | in_trace)
         .when(exception)
         .then(java | (announced & after(frame | ~headed)) | before(text.str.contains(r"^ *\^+$")))
         .otherwise(go_call | before(node_opens) | (after(frame) & before(exception)))

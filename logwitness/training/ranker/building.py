@@ -29,7 +29,7 @@ def build(incidents: Sequence[Incident], output: Path, home: Path, progress: Pro
     from logwitness.training.ranker.stages import STAGES, fit
 
     classifier, stages = prepare(None, home), iter(range(1, STAGES + 1))
-    samples = _samples(incidents, progress)
+    samples = _samples(sorted(incidents, key=lambda incident: f"{incident.label.name}."), progress)
     fitted = fit(
         samples,
         read_messages(),

@@ -19,7 +19,7 @@ _ROLE_OF_MARK = {"decoy": "aside", "noise": "aside", "ok": "ordinary"}
 _UNLABELLED = -1
 # Most lines of an incident are ordinary, and telling them from each other is of no use.
 _WEIGHTS = np.array(Roles(cause=1.5, trigger=2, symptom=1.2, recovery=1.5, change=1.5, aside=1, ordinary=0.5))
-_WORD_FREEDOM, _HEAD_FREEDOM = 3.0, 0.01
+_WORD_FREEDOM, _HEAD_FREEDOM = 5.0, 0.01
 # A term must be in this many lines, and move the odds by this much, to be worth its room in the shipped file.
 _FEWEST_LINES, _LEAST_WEIGHT = 2, 0.04
 

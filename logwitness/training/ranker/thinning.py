@@ -31,7 +31,11 @@ def _marked(sample: Sample) -> list[tuple[Candidate, str]]:
 
 def _without_new_errors(sample: Sample) -> Sample:
     """The label says that the errors asked about are harmless. To an open question, a new error is no all-clear."""
-    kept = [one for one, mark in _marked(sample) if sample.subject.words or not (mark == "decoy" and one.kind == "new" and one.is_severe)]
+    kept = [
+        one
+        for one, mark in _marked(sample)
+        if sample.subject.words or not (mark == "decoy" and one.kind == "new" and one.is_severe)
+    ]
     return with_candidates(sample, kept or sample.comparison.candidates)
 
 
