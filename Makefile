@@ -2,14 +2,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-lowest lint web
+.PHONY: demo test test-rigs test-slow test-lowest lint lab web
 
 demo: .venv/demo.installed
 	-$(BIN)/logwitness train --prepare
 	$(BIN)/logwitness demo
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest -m 'not slow and not rigs'
+
+test-rigs: .venv/test.installed
+	$(BIN)/pytest -m 'rigs and not slow'
 
 test-slow: .venv/test.installed
 	$(BIN)/pytest -m slow
@@ -27,6 +30,10 @@ lint: .venv/test.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Records the corpus again, from real servers and builds.
+lab: .venv/test.installed
+	$(BIN)/python -m lab
 
 # Rebuilds the dashboard, which is committed so that users need no Node.
 web:

@@ -1,3 +1,5 @@
+import re
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -6,6 +8,19 @@ from dotenv import dotenv_values
 
 from logwitness.cli.main import main
 from logwitness.config import NAMES, load_settings
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test needs a rig if it drives a browser, or if its file starts a real part or downloads a model."""
+    for item in items:
+        if "browser" in item.fixturenames or _needs_rig(item.path):
+            item.add_marker("rigs")
+
+
+@cache
+def _needs_rig(path):
+    return bool(re.search(r"\b(?:kube_rig|rigs|prepare\(None)\b", path.read_text(encoding="utf-8")))
 
 
 @pytest.fixture(autouse=True)
