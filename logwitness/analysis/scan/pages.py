@@ -87,7 +87,7 @@ def _places(index: int, block: Block, starts: pl.Series, size: int) -> list[tupl
     cuts = [(0, block.first_line)]
     steps = range(size, len(data) - size // 2, size)
     lines = list(accumulate((block.line_feeds(step - size, step) for step in steps), initial=block.first_line))[1:]
-    found = starts.search_sorted(pl.Series([base + line for line in lines]), "right") if lines else []
+    found = starts.search_sorted(pl.Series([base + line for line in lines]), "right") if lines else pl.Series()
     for step, line, place in zip(steps, lines, found, strict=True):
         if place == len(starts):
             break

@@ -53,7 +53,8 @@ def _hidden(text: Bytes) -> _Bits:
     # Hex words that are joined to a number or an id, as in a MAC address, are masked with it.
     hex_words &= ~uuids
     chains = _runs_from(hex_words, hexadecimal) | ((dash | colon) & _ahead(hex_words, 1))
-    return numbers | uuids | (_runs_from(hex_words & (digit | run[8]), chains) & hexadecimal)
+    hidden: _Bits = numbers | uuids | (_runs_from(hex_words & (digit | run[8]), chains) & hexadecimal)
+    return hidden
 
 
 def _classes(text: Bytes) -> _Bits:

@@ -59,7 +59,8 @@ class Lines:
 
     def take(self, rows: Ints, at: Ints, width: int) -> Bytes:
         """A row of `width` bytes from each of these lines, beginning at its place `at`."""
-        return sliding_window_view(np.frombuffer(self.data, np.uint8), width)[self.starts[rows] + at]
+        table: Bytes = sliding_window_view(np.frombuffer(self.data, np.uint8), width)[self.starts[rows] + at]
+        return table
 
 
 def _hashes(text: Bytes) -> pl.Series:
@@ -81,4 +82,6 @@ def decimals(table: Bytes, whole: int) -> NDArray[np.float64]:
     scale = 10 ** max(0, table.shape[1] - whole - 1)
     before, after = digits(table[:, :whole]), digits(table[:, whole + 1 :])
     # One division rounds as reading the text does, but only while a float holds every digit.
-    return (before * scale + after) / scale if 10**whole * scale < 2**53 else before + after / scale
+    if 10**whole * scale < 2**53:
+        return (before * scale + after).astype(np.float64) / scale
+    return before.astype(np.float64) + after.astype(np.float64) / scale

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from logwitness.analysis.scan.profile import GROUP
 from logwitness.analysis.scan.shaping import shape_records
@@ -159,7 +160,7 @@ def _parsed(blocks: Sequence[Block]) -> pl.DataFrame:
     return pl.concat(frames)
 
 
-def _places(block: Ints, line: Ints) -> Ints:
+def _places(block: NDArray[np.uint32], line: Ints) -> Ints:
     return block.astype(np.int64) << 40 | line
 
 
