@@ -21,5 +21,5 @@ def fetch(query, **settings):
 
 
 def crowd(ago, count=12_000):
-    """More than a page of any store, in milliseconds of 1,700 records, some of which are alike in all but their id."""
-    return [Record(ago(60 - n // 1700 / 1000), ("web", "db")[n % 2], f"served {n // 4}") for n in range(count)]
+    """By default more than a page of any store. They share a few milliseconds, and some differ only in their id."""
+    return [Record(ago(60 - n // (count // 7) / 1000), ("web", "db")[n % 2], f"served {n // 4}") for n in range(count)]

@@ -166,6 +166,7 @@ class CloudWatch(Mock):
     """Both times are inclusive; a page has at most 10,000 events or 1 MB; and it may be empty while there is more."""
 
     query, busy = "cloudwatch:///ecs/shop", (400, {"__type": "ThrottlingException", "message": "Rate exceeded"})
+    PAGE = 10_000
 
     @contextmanager
     def running(self):
@@ -178,7 +179,7 @@ class CloudWatch(Mock):
         found = self.between(body["startTime"] * MILLISECOND, (body["endTime"] + 1) * MILLISECOND)
         turn, given = map(int, body.get("nextToken", "0 0").split())
         events, room = [], 1 << 20
-        for id, one in found[given : given + 10_000] if turn != 1 else ():
+        for id, one in found[given : given + self.PAGE] if turn != 1 else ():
             if (room := room - len(one.text) - 26) < 0:
                 break
             event = {"eventId": str(id), "timestamp": one.time // MILLISECOND, "message": one.text}

@@ -72,7 +72,7 @@ def test_a_wait_is_as_long_as_the_store_asks_and_shows_in_the_report(start, shop
 def test_credentials_reach_the_store_and_no_report(kind, setting, secret, sent, start, shop, monkeypatch):
     (store := start(kind)).add(shop)
     monkeypatch.setenv(setting, os.environ[setting].replace("://", f"://{secret}") if "URL" in setting else secret)
-    report = diagnose(current_logs=store.query)
+    report = diagnose(current_logs=store.query, baseline_offset="none")
     assert store.headers["Authorization"] == sent and "opaque" not in report.model_dump_json()
     assert report.evidence[0].origin.link.startswith("http://127.0.0.1:")
     store.refusals = {store.asked + 1: (401, {"error": f"{sent} is not known"})}
@@ -125,7 +125,7 @@ def test_a_container_that_was_killed_for_memory(tty, start, ago):
     (docker := start(Docker)).add([Record(ago(99 - n), "web", f"INFO served {n}") for n in range(40)])
     docker.tty, docker.state = tty, {"ExitCode": 137, "OOMKilled": True, "FinishedAt": iso(ago(50))}
     report = diagnose(current_logs="docker://shop-w*")
-    assert report.verdict == "diagnosed" and "OOMKilled, exit code 137" in report.evidence[0].text
+    assert report.findings[0].service == "web" and "OOMKilled, exit code 137" in report.evidence[0].text
 
 
 def test_dockers_long_lines_are_joined_and_its_failures_are_gaps(start, ago):

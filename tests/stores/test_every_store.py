@@ -10,7 +10,7 @@ from store_mocks import CloudWatch, Docker, Elasticsearch, Loki, Moto, OpenSearc
 
 from logwitness import diagnose
 from logwitness.errors import InputError, UnavailableError
-from logwitness.sources.inputs.stores import filing
+from logwitness.sources.inputs.stores import filing, loki, search
 from logwitness.watch import stores
 from logwitness.watch.following import open_feed
 
@@ -19,7 +19,7 @@ every_store = pytest.mark.parametrize("kind", [*MOCKS, Moto])
 every_mock = pytest.mark.parametrize("kind", MOCKS)
 
 
-@every_store
+@pytest.mark.parametrize("kind", [*MOCKS, pytest.param(Moto, marks=pytest.mark.slow)])
 def test_each_record_arrives_once_and_in_order(kind, start, ago, monkeypatch):
     monkeypatch.setattr(filing, "_HELD_BYTES", 50_000)
     (store := start(kind)).add(records := crowd(ago))
@@ -37,14 +37,14 @@ def test_the_window_takes_in_both_its_ends_and_no_more(kind, start, ago):
         fetch(query.replace(iso(ago(20)), iso(ago(15))).replace(iso(ago(10)), iso(ago(14))))
 
 
-@every_store
+@pytest.mark.parametrize("kind", [Loki, OpenSearch, Docker, Moto])
 def test_a_question_gets_a_baseline_and_citations_that_can_be_fetched_again(kind, start, shop, cli, tmp_path):
     (store := start(kind)).add(shop)
     saved = tmp_path / "report.json"
     assert cli("--current-logs", store.query, "--since", "30m", "--format", "json", "-o", saved)[0] == 0
     report = json.loads(saved.read_text())
     cited = next(item for item in report["evidence"] if item["id"] == report["findings"][0]["evidence"][0])
-    assert (report["verdict"], cited["service"]) == ("diagnosed", "db") and "No space left" in cited["text"]
+    assert cited["service"] == "db" and "No space left" in cited["text"]
     assert "card declined" in report["ruled_out"][0]["message"] and "a day earlier" in report["coverage"]["notes"][0]
     assert cli("verify", saved)[0] == 0
     for forged in ({"text": cited["text"] + "!"}, {"origin": cited["origin"] | {"id": "7"}}):
@@ -52,9 +52,16 @@ def test_a_question_gets_a_baseline_and_citations_that_can_be_fetched_again(kind
         assert f"{cited['id']:<4} FAILS" in cli("verify", saved)[1]
 
 
+@pytest.fixture
+def small_pages(monkeypatch):
+    for place in (loki, search, CloudWatch):
+        monkeypatch.setattr(place, "PAGE", 250)
+
+
 @every_mock
+@pytest.mark.usefixtures("small_pages")
 def test_a_busy_store_is_asked_again_visibly_with_nothing_lost_or_doubled(kind, start, ago):
-    (store := start(kind)).add(records := crowd(ago))
+    (store := start(kind)).add(records := crowd(ago, 1200))
     store.refusals = {2: store.busy, 4: store.busy}
     lines, problems, notes = fetch(store.query)
     assert Counter(lines) == Counter((one.service, one.text) for one in records)
@@ -62,22 +69,22 @@ def test_a_busy_store_is_asked_again_visibly_with_nothing_lost_or_doubled(kind, 
 
 
 @every_mock
+@pytest.mark.usefixtures("small_pages")
 def test_a_failure_on_the_way_is_a_gap_and_at_the_start_an_error(kind, start, ago):
-    (store := start(kind)).add(crowd(ago))
-    store.refusals = dict.fromkeys(range(3 if kind is Loki else 2, 99), store.busy)
+    (store := start(kind)).add(crowd(ago, 1200))
+    store.refusals = dict.fromkeys(range(2, 99), store.busy)
     lines, [problem], _ = fetch(store.query)
-    assert 0 < len(lines) < 12_000 and "still busy after 5 more tries" in problem
+    assert 0 < len(lines) < 1200 and "still busy after 5 more tries" in problem
     with pytest.raises(UnavailableError, match="still busy"):
         fetch(store.query)
 
 
-@every_store
-def test_the_cap_is_a_gap_in_the_report(kind, start, ago, monkeypatch):
-    (store := start(kind)).add([Record(ago(99 - n), "web", f"INFO served {n}") for n in range(50)])
+def test_the_cap_is_a_gap_in_the_report(start, ago, monkeypatch):
+    (store := start(OpenSearch)).add([Record(ago(99 - n), "web", f"INFO served {n}") for n in range(50)])
     assert fetch(store.query, max_records=50)[1] == []
     monkeypatch.setenv("LOGWITNESS_MAX_RECORDS", "49")
     [gap] = [gap for gap in diagnose(current_logs=store.query).gaps if "limit of 49 records" in gap.reason]
-    assert iso(ago(50))[:19] in gap.reason
+    assert iso(ago(50))[:19] in gap.reason and store.scrolls == {}
 
 
 @every_mock

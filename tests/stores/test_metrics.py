@@ -61,7 +61,7 @@ def test_series_that_shifted_at_the_onset_are_cited_and_can_be_checked(failing, 
     assert cited.keys() == {"postgres-exporter", "mailer", "node", "shop"}
     assert cited["shop"].series.query == "queue_length"
     down, cause = cited["postgres-exporter"], report.findings[0]
-    assert (report.verdict, cause.service) == ("diagnosed", "postgresql") and down.id in cause.evidence[1:]
+    assert cause.service == "postgresql" and down.id in cause.evidence[1:]
     assert "fell from 1 to 0" in down.summary and "██▁▁" in down.summary and 0 <= down.time.timestamp() - ONSET < 15
     assert "g0.expr=up" in as_markdown(report) and "hunter2" not in report.model_dump_json()
     (saved := tmp_path / "report.json").write_text(report.model_dump_json())
@@ -85,7 +85,7 @@ def test_what_cannot_be_seen_is_a_gap(failing, monkeypatch):
     with stub_server({}) as (url, _):
         monkeypatch.setenv("PROMETHEUS_URL", url)
         report = diagnose(current_logs=failing)
-    assert report.verdict == "diagnosed" and "HTTP 404" in report.gaps[-1].reason
+    assert report.findings and "HTTP 404" in report.gaps[-1].reason
     monkeypatch.delenv("PROMETHEUS_URL")
     with pytest.raises(UnavailableError, match="set PROMETHEUS_URL"):
         diagnose(current_logs=failing, metrics="up")

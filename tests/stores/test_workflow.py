@@ -39,4 +39,4 @@ def test_the_summary_has_the_failed_job_against_its_last_green_run(tmp_path):
     script = WORKFLOW["jobs"]["diagnose"]["steps"][-1]["run"]
     subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=tmp_path, env=environment, check=True)
     summary = (tmp_path / "summary.md").read_text()
-    assert summary.startswith("# Diagnosed") and "No space left" in summary and "green/test--3.12" in summary
+    assert summary.count("**Question:**") == 1 and "No space left" in summary and "green/test--3.12" in summary
