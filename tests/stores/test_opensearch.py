@@ -97,8 +97,7 @@ def shipped(folder):
 
 def test_twenty_incidents_give_the_verdict_and_cause_that_their_files_do(server, tmp_path):
     def outcome(report):
-        """Where nothing is blamed, the first suspect stands for the cause."""
-        cause = next(iter(report.findings), None)
+        cause = report.findings[0] if report.verdict == "diagnosed" else None
         cited = cause and next(item for item in report.evidence if item.id == cause.evidence[0])
         return report.verdict, cause and cause.service, cited and cited.summary
 
