@@ -67,19 +67,21 @@ class Counter:
         return int(self.table["count"].sum())
 
     def by(self, facets: Sequence[Facet]) -> pl.DataFrame:
-        """Like `table`, for each value of the facets, as `key0`, `key1`, ..., the largest first. Nulls are left out."""
+        """Like `groups`, the largest first."""
+        keys = [f"key{at}" for at in range(len(facets))]
+        return self.groups(facets).sort("total", *keys, descending=[True, *[False] * len(keys)])
+
+    def groups(self, facets: Sequence[Facet]) -> pl.DataFrame:
+        """Like `table`, for each value of the facets, as `key0`, `key1` and so on. Nulls are left out."""
         keys = [f"key{at}" for at in range(len(facets))]
 
         def summed(frame: pl.DataFrame, last: str) -> pl.DataFrame:
-            frame = self._keyed(frame, facets).drop_nulls(keys)
-            return frame.group_by(keys).agg(*_sums(last, "first"), pl.first("file"))
+            return frame.drop_nulls(keys).group_by(keys).agg(*_sums(last, "first"), pl.first("file"))
 
         if all(facet.one in _IN_PROFILE for facet in facets):
-            groups = summed(self.table.sort(ORDER, nulls_last=True), "last")
-        else:
-            parts = pl.concat(summed(records, "time") for records in self._weighted()).sort(ORDER, nulls_last=True)
-            groups = parts.group_by(keys).agg(*_sums("last", "first"), pl.first("file"))
-        return groups.sort("total", *keys, descending=[True, *[False] * len(keys)])
+            return summed(self._keyed(self.table.sort(ORDER, nulls_last=True), facets), "last")
+        parts = [summed(self._keyed(records, facets), "time") for records in self._weighted()]
+        return summed(pl.concat(parts).sort(ORDER, nulls_last=True), "last") if parts[1:] else parts[0]
 
     def numbers(self, number: Number, facets: Sequence[Facet] = ()) -> pl.DataFrame:
         """The `value`, `unit`, place and facets of each record that has the number. Of several units, the commonest."""

@@ -113,12 +113,14 @@ def _facets(query: Query) -> list[Facet]:
 
 
 def _ordered(groups: pl.DataFrame, query: Query, facets: list[Facet], by: str) -> pl.DataFrame:
+    """The rows that the query's order and limit leave."""
     keys = [f"key{at}" for at in range(len(facets))]
-    if query.order is None and any(facet.period for facet in facets):
-        return groups.sort(keys)
     column = {"earliest": "time", "latest": "last"}.get(query.order or "", by)
     falling = query.order in (None, "most", "latest")
-    return groups.sort(column, *keys, descending=[falling, *[False] * len(keys)], nulls_last=True)
+    if query.order is None and any(facet.period for facet in facets):
+        column, falling = keys.pop(0), False
+    ordered = groups.lazy().sort(column, *keys, descending=[falling, *[False] * len(keys)], nulls_last=True)
+    return ordered.head(query.limit or MOST_ROWS).collect()
 
 
 def _keys(row: dict[str, object], facets: list[Facet]) -> list[str]:
@@ -127,9 +129,9 @@ def _keys(row: dict[str, object], facets: list[Facet]) -> list[str]:
 
 def _groups(query: Query, counter: Counter, lines: bool) -> Told:
     facets = _facets(query)
-    if (groups := counter.by(facets)).is_empty():
+    if (groups := counter.groups(facets)).is_empty():
         raise NotUnderstoodError(f"none of the {_so_many(query.filter, counter)} names any {facets[-1].one}")
-    shown = _ordered(groups, query, facets, "total").head(query.limit or MOST_ROWS)
+    shown = _ordered(groups, query, facets, "total")
     rows: list[tuple[Cell, ...]] = [
         (*_keys(row, facets), row["total"], *(row[end] and clock(row[end]) for end in ("time", "last")))
         for row in shown.iter_rows(named=True)
@@ -147,7 +149,7 @@ def _groups(query: Query, counter: Counter, lines: bool) -> Told:
         lead = {"most": "Most frequent", "least": "Least frequent"}.get(query.order, query.order.capitalize())
         said = [f"{lead}: {values[0]}, of {different} in {so_many}.", *[f"In order: {listing}."] * (len(rows) > 1)]
     elif facets[0].period or (query.measure != "distinct" and of_kinds):
-        top = groups.row(0, named=True)
+        top = groups.sort("total", "key0", descending=[True, False]).row(0, named=True)
         most = f" The most, {top['total']:,}, in {' / '.join(_keys(top, facets))}." * bool(
             facets[0].period and rows[1:]
         )
@@ -181,7 +183,7 @@ def _share(query: Query, counter: Counter) -> Told:
         keys = [f"key{at}" for at in range(len(facets))]
         groups = whole.by(facets).join(counter.by(facets).select(*keys, part="total"), on=keys, how="left")
         groups = groups.with_columns(pl.col("part").fill_null(0)).with_columns(share=pl.col("part") / pl.col("total"))
-        shown = _ordered(groups, query, facets, "share").head(query.limit or MOST_ROWS).rows(named=True)
+        shown = _ordered(groups, query, facets, "share").rows(named=True)
         rows = [(*_keys(row, facets), percent(row["part"], row["total"]), row["part"], row["total"]) for row in shown]
         values = (f"{' / '.join(map(str, row[:-3]))} ({row[-3]:g}%)" for row in rows[:_SAID])
         said.append(f"By {' and '.join(query.group)}: {telling.some(values, len(rows))}.")
@@ -215,7 +217,7 @@ def _statistic(query: Query, counter: Counter) -> Told:
     if facets:
         keys = [f"key{at}" for at in range(len(facets))]
         groups = found.group_by(keys).agg(taken, pl.len(), pl.min("time"), last=pl.max("time"))
-        shown = _ordered(groups, query, facets, "value").head(query.limit or MOST_ROWS).rows(named=True)
+        shown = _ordered(groups, query, facets, "value").rows(named=True)
         rows, total = [(*_keys(row, facets), round(row["value"], 6), row["len"]) for row in shown], groups.height
         values = (f"{' / '.join(_keys(row, facets))} ({amount(row['value'], unit)})" for row in shown[:_SAID])
         said = [f"{telling.some(values, total)}: the {label} {name} by {' and '.join(query.group)}, {over}."]
