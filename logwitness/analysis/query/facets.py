@@ -207,7 +207,9 @@ def named_facet(noun: str) -> Facet | None:
     hidden = redact(probe) != probe or one in ("key", "cookie", "session", "authorization")
     if hidden or not re.fullmatch(r"[a-z][a-z0-9_.-]*", one):
         return None
-    return Facet(one, many if many != one else f"{one}s", patterns=_labelled(re.escape(one)))
+    return Facet(
+        one, many if many != one else f"{one}{'e' * one.endswith(('s', 'x', 'h'))}s", patterns=_labelled(re.escape(one))
+    )
 
 
 def facet_named(name: str) -> Facet:

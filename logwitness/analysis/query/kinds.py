@@ -90,4 +90,6 @@ _TESTS = (is_alarming, is_severe)
 
 def _starts(name: str) -> list[str]:
     """`pricing` and `pricing-api` for `pricing-api-6c8f7.log`."""
-    return [name[: cut.start()] for cut in re.finditer(r"[-_.@/]|(?<=[a-z]{3})\d", name) if name[:1].isalpha()]
+    return [
+        name[: cut.start()] for cut in re.finditer(r"[-_.@/]|(?<=[a-z]{3})\d+(?![a-z\d])", name) if name[:1].isalpha()
+    ]

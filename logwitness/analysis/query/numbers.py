@@ -12,7 +12,17 @@ from logwitness.errors import InputError
 
 DURATION = "duration"
 
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "sec": 1.0, "secs": 1.0, "seconds": 1.0}
+_SECONDS = {
+    "ns": 1e-9,
+    "us": 1e-6,
+    "µs": 1e-6,
+    "ms": 1e-3,
+    "millis": 1e-3,
+    "s": 1.0,
+    "sec": 1.0,
+    "secs": 1.0,
+    "seconds": 1.0,
+}
 _BYTES = {f"{size}{end}": 1024.0**power for power, size in enumerate("kmgt", 1) for end in ("b", "ib", "i")}
 _NUMBER = r"(?P<number>[0-9]+(?:\.[0-9]+)?)"
 _UNIT = rf"(?: ?(?P<unit>%|(?:{'|'.join(sorted(_SECONDS | _BYTES, key=len, reverse=True))})(?-u:\b)))"
@@ -45,11 +55,12 @@ class Number:
 def number_named(name: str) -> Number:
     """The number that a query names."""
     if name == DURATION:
-        timed = rf"(?i){_ALONE}{_NUMBER} ?(?P<unit>{'|'.join(_SECONDS)})(?-u:\b)"
-        return Number(name, ("", timed, _AT_THE_END))
+        timed = rf"(?i){_ALONE}{_NUMBER} ?(?P<unit>{'|'.join(_SECONDS)})(?:$|[^a-z=])"
+        keyed = rf"""(?i)(?:^|[ _.]|duration|time)(?P<unit>ms|millis)["']?[=:] ?{_NUMBER}"""
+        return Number(name, ("", keyed, timed, _AT_THE_END))
     if named_facet(name) is None:
         raise InputError(f"{safe(name, 40)!r} is not the name of a number")
-    word = pl.escape_regex(stem(name.lower()) if name.isalpha() else name) + "[a-z_]*"
+    word = pl.escape_regex(stem(name.lower()).removesuffix("y") if name.isalpha() else name) + "[a-z_]*"
     after = rf"""(?i){word}["']?(?:[=:]| is| of| at| was| now| to)? ?["'(]?{_NUMBER}{_UNIT}?(?:$|[^0-9.:-]|\.$|\. )"""
     before = rf"(?i){_ALONE}{_NUMBER}{_UNIT}? (?:[a-z]+ )?{word}"
     near = rf"(?i){word}[^0-9]{{1,40}}?[ =(]{_NUMBER}{_UNIT}"

@@ -46,6 +46,7 @@ class Vocabulary:
 
     filler: frozenset[str]
     soft: frozenset[str]
+    relative: frozenset[str]
     unsupported: frozenset[str]
     terms: dict[str, Term]
     events: dict[str, Event]
@@ -58,6 +59,7 @@ def vocabulary() -> Vocabulary:
     return Vocabulary(
         frozenset(written["filler"].split()),
         frozenset(written["soft"].split()),
+        frozenset(written["relative"].split()),
         frozenset(written["unsupported"].split()),
         {term["name"]: Term(**{"logged": term["asked"], **term}) for term in written["term"]},
         {event["one"]: Event(**event) for event in written["event"]},

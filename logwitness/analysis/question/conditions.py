@@ -48,7 +48,7 @@ _EXCEPT = (
     r"but not|non-?(?=\d)"
 )
 _AFFECTED = r"affected|impacted|impact|suffer(?:ed|ing)?|hurt|involved|hit(?=[ §]*(?:$|by\b))"
-_TROUBLE = r"(?:the |this |that )?(?:incident|outage|trouble|problems?|issues?|symptoms?)"
+_TROUBLE = r"(?:the |this |that )?(?:incident|outage|downtime|slowdown|blip|trouble|problems?|issues?|symptoms?)"
 _LEADS_TO_A_PRONOUN = frozenset(
     {"did", "does", "is", "was", "has", "of", "like", "see", "saw", "got", "get", "log", "§"}
 )

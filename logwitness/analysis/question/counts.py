@@ -8,7 +8,7 @@ from logwitness.analysis.query.absence import NONE_FOUND
 from logwitness.analysis.query.facets import facet_named
 from logwitness.analysis.query.matching import finds, matching_rows, services_of
 from logwitness.analysis.query.running import run
-from logwitness.analysis.query.vocabulary import NotUnderstoodError, term_for
+from logwitness.analysis.query.vocabulary import NotUnderstoodError, term_for, vocabulary
 from logwitness.analysis.question.conditions import Conditions, read_conditions
 from logwitness.analysis.question.grounding import is_vague
 from logwitness.analysis.question.queries import Shape, shapes_of
@@ -17,6 +17,7 @@ from logwitness.analysis.question.scope import Scope, beside, opens_with_time, t
 from logwitness.analysis.question.thread import Thread
 from logwitness.analysis.question.words import Words
 from logwitness.analysis.redaction import safe
+from logwitness.analysis.text import stem
 from logwitness.domain.query import Filter, Query
 from logwitness.domain.report import Answer
 
@@ -215,17 +216,29 @@ def _refuse_a_guess(shape: Shape, meant: Meant, thread: Thread) -> None:
     worded = [word for word in filter.about if not is_vague(word)] or [*filter.ids, *filter.text, filter.event or ""]
     if shape.looks_up:
         pointed = any(worded) or (filter.templates and not filter.templates[1:])
-        if not (meant.found and pointed) or matching_rows(filter, kinds)["template"].n_unique() > _MOST_LOOKED_UP:
+        if (
+            not (meant.found and pointed)
+            or meant.left_out
+            or matching_rows(filter, kinds)["template"].n_unique() > _MOST_LOOKED_UP
+        ):
             raise NotUnderstoodError("no line names that")
+    if filter.slower_than is not None and meant.found and not matching_rows(filter, kinds)["timed"].sum():
+        raise NotUnderstoodError("those records give no duration that can be compared")
     if meant.found or (filter.services and not services_of(filter, kinds) and not filter.about):
         return
     unknown = [word for word in filter.about if not term_for(word).known]
     unseen = [word for word in unknown if not finds(Filter(about=(word,)), kinds)]
-    if shape.whether:
-        sure = len(unseen) <= 2 and len(unknown) <= 3 and not (unseen and shape.state)
+    # Where the catalogue's messages have a word, programs are known to log it so.
+    phrases = [phrase for message in thread.case.catalogue.messages for phrase in message.match] if unseen else []
+    foreign = [word for word in unseen if not any(re.search(rf"\b{re.escape(stem(word))}", one) for one in phrases)]
+    if any(word in vocabulary().relative for word in unknown):
+        sure = False
+    elif shape.whether:
+        together = len(unknown) < 2 or unknown == unseen or finds(Filter(about=tuple(unknown)), kinds)
+        sure = together and not (foreign and (shape.state or foreign[1:]))
     else:
-        counts = shape.measure in ("count", "first", "last", "span", "rate") and not shape.group
-        one = counts and len(filter.about) == 1 and not filter.about[0].endswith(("ed", "ing"))
+        counts = shape.measure in ("count", "first", "last", "span") and not shape.group
+        one = counts and len(filter.about) == 1 and not foreign and not filter.about[0].endswith(("ed", "ing"))
         sure = not unknown or (one and not (unseen and (filter.event or filter.statuses)))
         sure &= shape.measure == "distinct" or not shape.of
     if not sure or shape.bare:

@@ -71,6 +71,9 @@ def _readings(asked: Filter, kinds: Kinds, own_lines: bool) -> Iterator[Filter]:
     reading = asked
     for step in steps:
         yield (reading := reading.model_copy(update=step))
+    if asked.levels == ("critical",):
+        # To PostgreSQL, FATAL is only the end of a session, and its level here is error.
+        yield reading.model_copy(update={"levels": (), "ids": (*reading.ids, "fatal")})
     if asked.levels and worded:
         yield reading.model_copy(update={"levels": (), "alarming": True})
     if asked.services and not own_lines and (worded or asked.statuses or asked.requests):
@@ -136,6 +139,8 @@ def _may_leave_out(left_out: list[str], fit: Filter, kinds: Kinds, exact: bool) 
     kept = [*(word for word in fit.about if not is_vague(word)), *fit.ids, *fit.text, *filter(None, [fit.event])]
     if not firm:
         return bool(kept or fit.about or fit.statuses or fit.levels or fit.services or fit.requests or fit.templates)
+    if set(firm) & vocabulary().relative:
+        return False
     if exact or any(
         term_for(word).trouble or " " in word or word in (*kinds.case.catalogue.names, "finished") for word in firm
     ):

@@ -90,6 +90,10 @@ def shapes_of(words: Words) -> Iterator[Shape]:
             r"count \1",
         ),
         (r"(?<=.)\b(?:(?:by|for) whom|from where)$", lambda found: "by address" if "where" in found[0] else "by user"),
+        (r"^(which \w+) (?:is|are|was|were) slow$", r"\1 slowest"),
+        (r" per (?:request|call|line)\b", ""),
+        (r"^(?:over|during|in|for) (?:what|which) (?:time )?(?:period|range|window|span)$", "when"),
+        (r"^did any(?: of them)? fail$", "how many failed"),
         (r"\bhourly\b", "per hour"),
         (r"\bover time\b|\bminute[ -]by[ -]minute\b", "per minute"),
     ):

@@ -68,6 +68,7 @@ _COURSE: tuple[tuple[str, Aspect], ...] = (
         r"what (?:is|was) the (?:impact|damage|blast radius)|how long (?:until|till|before) it recovered",
         "length",
     ),
+    (rf"(?:for )?how long (?:is|are|was|were) {_X} (?:\w+ed|slow|stuck|frozen|\w+ing)(?: for)?", "length"),
     (rf"(?:for )?how long (?:has|have|had) {_X} been {_Y}(?: for)?", "length"),
     (
         rf"{_AUX} {_X} (?:getting |got |get )?(?:worse|better|increas\w+|decreas\w+|grow\w*|rising|easing|"
@@ -110,7 +111,8 @@ _SUSPECTS = (
     rf"(?:could|might|can|would) (?:not )?{_IT} (?:not |just )?(?:be|have been)(?: caused by| because of|"
     rf" due to| related to)? {_X}",
     rf"(?:is|was) (?:not )?{_IT} (?:not |just |maybe |really )?(?:because of |due to |caused by |related to |"
-    rf"down to |(?=the |an? |\S+$))(?!still|new|over|normal|usual|fixed|resolved|back|ongoing|expected){_X}",
+    r"down to |(?=the |an? |\S+(?<!ed)(?<!ing)$))(?!still|new|over|normal|usual|fixed|resolved|back|ongoing|"
+    rf"expected){_X}",
     rf"(?:is|are|was|were|could|might) (?:not )?{_X} (?:not |just |really |be |"
     rf"have been )*(?:{_BLAME})(?: (?:to|with|of|in|for|here|then|at all|or)\b.*| it| this)?",
     rf"(?:did|does|do|could|might) (?:not )?{_X} (?:have )?(?:caused?|trigger(?:ed)?|matter|"
@@ -148,7 +150,8 @@ _COVERED = (
     r"(?:what|which) (?:time (?:range|span|window|period)|period|window|times?) (?:do|does|is|are) .*cover\w*|"
     r"(?:what|which) (?:log )?(?:files|logs|services) (?:did you (?:read|look at)|"
     r"(?:do|have) (?:you|we) (?:have|got)|are (?:there|loaded|in the logs))|"
-    r"(?:when|how far back|how long) do (?:the|these) logs (?:start|begin|end|go|cover|span|run)(?: and end)?"
+    r"(?:when|how far back|how long) do (?:the|these) logs (?:start|begin|end|go|cover|span|run)(?: and end)?|"
+    r"(?:do|did) (?:we|you) (?:have|read) (?:the |any )?(?:logs (?:of|from|for) \S+|\S+ logs?)"
 )
 _CITED = (
     r"(?:(?:show|open|what is|what does|explain|expand|print|tell me more about|more on)(?: me)? )?(?:the "
@@ -161,7 +164,8 @@ _AN_ORDER = (
     r"notify|open|file|create|write|draft|translate|predict) (?!times?\b|count|rate|errors?\b).*"
 )
 _ASKS = (
-    r"how|what|when|which|who|where|why|is|are|was|were|did|does|do|has|have|any\w*|show|list|give|top|count|could|can"
+    r"how|what|when|which|who|where|why|is|are|was|were|did|does|do|has|have|any\w*|show|list|give|top|count|"
+    r"could|can|p\d\d|median|average|mean|max|errors?"
 )
 
 

@@ -23,7 +23,7 @@ _BEFORE = (
 _AFTER = r"after(?:wards?)?|since|following|followed|once|later(?: than| on)?|next"
 _AT = (
     r"(?:at|around|near|about) (?:about |around )?(?:the (?:same )?(?:time|moment|point)(?: of| as| when|"
-    r" that)?|(?=that (?:time|point|moment)|then|E\d))|around|(?<=\w )when"
+    r" that)?|(?=that (?:time|point|moment)|then|E\d))|around|(?:on )?either side of|(?<=\w )when"
 )
 # An event's name runs to the end of the question, or to where its grouping begins.
 _NAME = r"(?: (?P<name>[^,]*?))?(?=,|$| (?:per|by|for each) \w+$)"

@@ -136,6 +136,12 @@ class _Calendar:
         def on(one: date) -> datetime:
             return datetime.combine(one, of_day, zone).astimezone(UTC).replace(tzinfo=None)
 
+        if re.fullmatch(r"[1-9]:\d\d(?::\d\d)?|1[01]:\d\d(?::\d\d)?", moment):
+            # "2:20" is in the afternoon, if the logs begin after the morning's and cover that one.
+            start, end = map(self.local, self.span)
+            later = of_day.replace(hour=of_day.hour + 12)
+            if start.date() == end.date() and of_day < start.time() and start.hour <= later.hour <= end.hour:
+                of_day = later
         if day is None:
             reach = length
             if through:

@@ -64,11 +64,14 @@ class Words:
     def sentences(self) -> list["Words"]:
         """Each sentence, and each further question that is joined on with "and"."""
         joined = (
-            r",? and (?=(?:(?:from|on|in|for|by|to|at|since) )?(?:how|when|what|which|who|where)\b|"
-            r"(?:is|was|did|has) (?:it|that)\b)"
+            r",? and (?=(?:(?:from|on|in|for|by|to|at|since|over) )?(?:how|when|what|which|who|where)\b|"
+            r"(?:is|was|did|has) (?:it|that|any)\b)"
         )
         asked_on = r"(?:,| -+| —) (?=(?:how|when|what|which|who|why)\b)"
-        parts = re.split(rf"(?i)[?!;]+ ?|\. |{joined}|{asked_on}", self.text)
+        text = re.sub(
+            r"(?i)^([^?;]+) before (?:and|vs\.?|versus) after\b([^?;]*)$", r"\1 before\2? \1 after\2", self.text
+        )
+        parts = re.split(rf"(?i)[?!;]+ ?|\. |{joined}|{asked_on}", text)
         texts = (re.sub(_POLITE, "", f"{part.strip()} ", flags=re.IGNORECASE) for part in parts)
         return [self.part(text) for text in texts if text.strip()]
 
