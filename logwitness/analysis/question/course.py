@@ -32,9 +32,10 @@ _SHORTEST_GAP = timedelta(seconds=2)
 _RECOVERY = (
     r"recover(?:ed|y (?:is )?(?:complete|done))|restored|resum(?:ed|ing)|re-?connected|re-?established|rejoined|"
     r"(?:is|link|back|came|now|marked) up|(?:back|now|is) (?:online|healthy|ready|available|to normal)|ready to accept|"
-    r"ready for connections|resolved|cleared|unblocked|caught up|health ok|rolled back|reverted|succeeded after"
+    r"ready for connections|resolved|cleared|unblocked|caught up|health ok|rolled back|succeeded after"
 )
 _CHANGED = 1.5
+_ROUTINE = 10
 
 
 def course(aspect: Aspect, subject: Words, thread: Thread) -> Answer:
@@ -43,7 +44,7 @@ def course(aspect: Aspect, subject: Words, thread: Thread) -> Answer:
     run = _Run(thread, filter)
     if not run.counter.total:
         raise NotUnderstoodError(f"there are no {telling.subject(filter)}, though the logs may say it otherwise")
-    if not (run.first.time and run.last.time):
+    if not run.first.time:
         raise NotUnderstoodError("those lines have no times")
     said, records = {"start": run.start, "length": run.length, "trend": run.trend}.get(aspect, run.state)(aspect)
     ledger = thread.case.ledger
@@ -154,9 +155,25 @@ class _Run:
     def ended(self) -> bool | None:
         if self.quiet is not None and self.quiet <= _GOING_ON:
             return False
-        if self.sign or (self.quiet is not None and self.quiet > _STOPPED and self.since.total):
+        if self.sign or (self.quiet is not None and self.quiet > _STOPPED and self._works_again):
             return True
         return None
+
+    @property
+    def _works_again(self) -> bool:
+        """Whether the same services go on logging, and no routine line that stopped with the trouble is still absent."""
+        first, last, end = self.times
+        routine = self.thread.kinds.rows.filter(~pl.col("alarming")).group_by("kind")
+        kinds = routine.agg(pl.sum("count"), pl.min("first_time"), pl.max("last_time"))
+        until = pl.col("last_time")
+        gap = (until - pl.col("first_time")) / (pl.col("count") - 1)
+        stopped = kinds.filter(
+            pl.col("count") >= _ROUTINE,
+            pl.col("first_time") < first,
+            until.is_between(first - _STOPPED * gap, last),
+            end - until > 2 * _STOPPED * gap,
+        )
+        return self.since.total >= RECURRING and stopped.is_empty()
 
     def state(self, aspect: Aspect) -> tuple[list[str], list[LogRecord]]:
         _, last, end = self.times
@@ -173,7 +190,9 @@ class _Run:
             said = [f"{lead} still goes on when the logs end, at {clock(end)}.", latest]
         else:
             silent = listed([safe(name, 80) for name in self.counter.table["service"].unique().sort()])
-            why = "too little follows to tell" if self.since.total else f"nothing more is logged by {silent}"
+            why = (
+                "what follows does not show normal work" if self.since.total else f"nothing more is logged by {silent}"
+            )
             said = [f"No line shows a recovery: the logs end {rest}, and {why}.", latest]
         if self.ended and self.sign:
             said.insert(1, f"At {telling.when(self.sign)}: {telling.quote(self.sign)}.")
