@@ -3,12 +3,13 @@
 python benchmarks/followups.py [--verbose]
 
 Each is asked right after its incident's own question. A reply is right if it has one text from each list of `expect`,
-in any letter case. The reply is what the terminal shows, without how the question was read; for a count, only its
+in any letter case. The reply is what the terminal shows, without how the question was read; for a number, only its
 first line, since a number may stand anywhere in a quote.
 """
 
 import argparse
 import json
+import re
 import tempfile
 from collections import Counter
 from functools import cache
@@ -48,25 +49,34 @@ def shown(report: Report) -> str:
     return "\n".join(line.plain for line in reply_lines(report, _WIDTH)).partition("Read as: ")[0]
 
 
-def outcome(report: Report, kind: str, expect: list[list[str]]) -> str:
+def outcome(report: Report, expect: list[list[str]]) -> str:
     if report.answer and report.answer.declined:
         return "declined"
-    said = f" {report.answer.text.splitlines()[0] if report.answer and kind == 'count' else shown(report)} ".lower()
-    return "right" if all(any(text.lower() in said for text in texts) for texts in expect) else "wrong"
+    whole = shown(report).lower()
+    lead = f" {report.answer.text.splitlines()[0].lower()} " if report.answer else whole
+
+    def has(texts: list[str]) -> bool:
+        said = lead if any(re.fullmatch(r"\W+\d+\W+", text) for text in texts) else whole
+        return any(text.lower() in said for text in texts)
+
+    return "right" if all(map(has, expect)) else "wrong"
 
 
 def main(verbose: bool) -> None:
-    outcomes: Counter[str] = Counter()
+    outcomes = Counter(right=0, wrong=0, declined=0)
     with tempfile.TemporaryDirectory() as scratch:
         for line in QUESTIONS.read_text(encoding="utf-8").splitlines():
             case = json.loads(line)
+            if case["incident"] not in incidents(case["file"]):
+                outcomes["no longer in the open corpus"] += 1
+                continue
             report = follow_up(incidents(case["file"])[case["incident"]], case["question"], Path(scratch))
-            result = outcome(report, case["kind"], case["expect"])
+            result = outcome(report, case["expect"])
             outcomes[result] += 1
             if verbose or result != "right":
                 lead = (report.answer.text if report.answer else report.summary).splitlines()[0]
                 print(f"{result:<8} {case['question']}\n         {lead[:200]}", flush=True)
-    print(", ".join(f"{outcomes[name]} {name}" for name in ("right", "wrong", "declined")))
+    print(", ".join(f"{count} {name}" for name, count in outcomes.items()))
 
 
 if __name__ == "__main__":

@@ -29,7 +29,6 @@ from logwitness.analysis.query.kinds import Kinds
 from logwitness.analysis.query.pages import Explorer
 from logwitness.analysis.query.vocabulary import NotUnderstoodError
 from logwitness.analysis.question.commands import Add, Command, Diagnose, Ignore, Mark, read_command
-from logwitness.analysis.question.forms import asks_why
 from logwitness.analysis.question.replies import declined
 from logwitness.analysis.question.subject import read_subject
 from logwitness.analysis.question.thread import Earlier, Thread
@@ -218,7 +217,7 @@ class Investigation:
 
     def _diagnose(self, question: str, on_step: OnStep, *, why: bool = False, notes: Sequence[str] = ()) -> Report:
         subject = read_subject(question, self._case.catalogue, self._case.incident.shapes["service"].unique().sort())
-        standing = replace(self._case, question=question, subject=replace(subject, asks_why=why or asks_why(question)))
+        standing = replace(self._case, question=question, subject=replace(subject, asks_why=why or subject.asks_why))
         said = (*notes, *(one.note for one in self._ignored), *standing.coverage.notes)
         case = replace(
             standing,

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from langgraph.runtime import Runtime
 
-from logwitness.analysis.question.forms import asks_whether, asks_why
+from logwitness.analysis.case import Case
+from logwitness.analysis.question.forms import asks_whether
 from logwitness.domain.report import Answer, Step
 from logwitness.nodes.investigation import Investigation
 from logwitness.nodes.state import Context, State
@@ -25,6 +26,7 @@ def diagnose(state: State, runtime: Runtime[Context]) -> State:
         steps.append(_preview(state, runtime.context))
     elif ladder.runtimes:
         change["investigation"] = Investigation(draft, ladder.runtimes)
+        change["case"] = _with_last_answer(state)
     elif ladder.trouble:
         steps.append(Step(node="diagnose", kind="fallback", detail=f"no model was asked: {ladder.trouble}"))
     return change
@@ -33,7 +35,7 @@ def diagnose(state: State, runtime: Runtime[Context]) -> State:
 def _reply(state: State) -> Answer | None:
     """None if the diagnosis is the answer."""
     case, earlier = state["case"], state.get("earlier")
-    if not (earlier and earlier.report) and asks_why(case.question):
+    if case.subject.asks_why:
         return None
     from logwitness.analysis.query.kinds import Kinds
     from logwitness.analysis.question.replies import reply
@@ -42,6 +44,13 @@ def _reply(state: State) -> Answer | None:
     earlier = earlier or Earlier(Kinds(case))
     answer = reply(case.question, Thread(case, state["draft"], earlier))
     return None if answer.declined and earlier.report is None and asks_whether(case.question) else answer
+
+
+def _with_last_answer(state: State) -> Case:
+    """A model is not shown the thread, so a follow-up brings the answer that its "that" may mean."""
+    case, earlier = state["case"], state.get("earlier")
+    last = next((one for one in reversed(earlier.answers) if not one.declined), None) if earlier else None
+    return replace(case, question=f"{case.question} [The last answer: {last.text.splitlines()[0]}]") if last else case
 
 
 def _take_turn(investigation: Investigation, state: State, context: Context) -> list[Step]:

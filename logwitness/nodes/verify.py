@@ -48,4 +48,4 @@ def _judge(investigation: Investigation, state: State) -> State:
         investigation.waiting = ()
     overruled = accepted.draft.confidence != investigation.rules.confidence or accepted.draft.answer is not None
     route = state["route"].model_copy(update={"decided_by": "llm" if overruled else "rules"})
-    return {"draft": accepted.draft, "route": route, "steps": steps}
+    return {"draft": inquiry.toolbox.querying.with_rows(accepted.draft), "route": route, "steps": steps}

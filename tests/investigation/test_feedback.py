@@ -26,6 +26,11 @@ def test_noise_is_stored_and_a_later_answer_uses_it_and_says_so(investigation, s
     assert not healthy.coverage.notes
 
 
+def test_the_line_that_a_user_calls_the_cause_is_blamed_from_then_on(investigation):
+    assert "No space left" not in blamed(investigation.ask("wrong"))
+    assert "automatic vacuum" in blamed(investigation.ask("the automatic vacuum was the cause"))
+
+
 def test_feedback_on_a_saved_report_is_exported_as_a_labelled_incident(cli, shop, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     cli("--compare", *shop, "--llm", "none", "--format", "json", "-o", "report.json", "-q", "why the 502s?")

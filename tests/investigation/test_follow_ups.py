@@ -1,13 +1,16 @@
 from pathlib import Path
 
 import pytest
+from scripted import Scripted
 from shop_logs import REQUEST
 
 from logwitness import diagnose
 from logwitness.analysis.question.forms import asks_why
 from logwitness.analysis.verify.recheck import recheck
+from logwitness.domain.query import Filter, Query
 from logwitness.domain.request import Request
 from logwitness.errors import InputError
+from logwitness.execution.llm.ladder import Ladder
 from logwitness.investigation import Investigation
 
 # Each thread: a question, how its answer begins, and what else it has.
@@ -148,3 +151,22 @@ def test_words_cannot_read_files_or_write_feedback_unless_the_caller_allows_it(s
     assert not settings.feedback.exists()
     with pytest.raises(InputError, match="closed"):
         investigation.page()
+
+
+def test_a_model_takes_what_the_parser_declines_and_fills_the_same_query(shop, settings):
+    blank = dict.fromkeys(("of", "order", "since", "until"), "")
+    model = Scripted(
+        {"tool": "query", "where": "502", "measure": "count", "group": "path", **blank},
+        {
+            "tool": "answer",
+            "evidence": ["@1 path"],
+            "explanation": "All 20 requests with status 502 were for /checkout.",
+        },
+    )
+    with Investigation(Request(compare=shop, llm="none"), settings, ladder=Ladder.of(model)) as investigation:
+        investigation.ask("how many 502s?")
+        reply = investigation.ask("where did the pain land?")
+        unanswered = investigation.ask("who is on call tomorrow?")
+    assert "The last answer: 20 requests" in model.prompts[0] and reply.route.decided_by == "llm"
+    assert reply.answer.query == Query(filter=Filter(statuses=("502",)), group=("path",))
+    assert reply.answer.table.rows[0][:2] == ("/checkout", 20) and unanswered.answer.declined

@@ -25,7 +25,7 @@ _STANDS_FOR_MANY = r"^message repeated |^PAM \S+ more authentication failure"
 # Each "last message repeated" line is matched to the line before it in memory.
 _MAX_REPEAT_LINES = 200_000
 ORDER = ("time", "file", "line")
-_IN_PROFILE = frozenset({"service", "status", "level", "file", "template"})
+_IN_PROFILE = frozenset({"service", "status", "level", "file", "template", "wording"})
 
 
 @dataclass(frozen=True)
@@ -122,8 +122,8 @@ class Counter:
         return records_at(self.kinds.case.incident, places.select("file", "line").rows())
 
     def _keyed(self, frame: pl.DataFrame, facets: Sequence[Facet]) -> pl.DataFrame:
-        if any(facet.one == "template" for facet in facets):
-            frame = self.kinds.of(frame, "template")
+        if any(facet.one in ("template", "wording") for facet in facets):
+            frame = self.kinds.of(frame, "template", "pattern")
         return frame.with_columns(facet.values(frame).alias(f"key{at}") for at, facet in enumerate(facets))
 
     def _weighted(self) -> Iterator[pl.DataFrame]:

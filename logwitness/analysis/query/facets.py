@@ -111,14 +111,23 @@ def _known() -> dict[str, Facet]:
         Facet(
             "address",
             "addresses",
-            r"(?:(?:source|client|remote|user) )?(?:ip address(?:es)?|ips?|address(?:es)?)|sources?|attackers?",
+            r"(?:(?:source|client|remote|user|customer|visitor) )?(?:ip address(?:es)?|ips?|address(?:es)?)|"
+            r"sources?|attackers?",
             address,
         ),
         Facet("client", "clients", "clients?|visitors?|callers?", (*address, *_labelled("client"))),
         Facet("user", "users", "user ?names?|user ids?|(?:user )?accounts?|users?|people|customers?", user),
         Facet("instance", "instances", "instances?|vms?|virtual machines?", instance),
-        Facet("host", "hosts", "host ?names?|hosts?|machines?|box(?:es)?", host, pl.col("host"), column_first=True),
+        Facet("host", "hosts", "hosts?|machines?|box(?:es)?", host, pl.col("host"), column_first=True),
         Facet("server", "servers", "(?:backend )?servers?", (*instance, *_labelled("server")), pl.col("host")),
+        Facet(
+            "host name",
+            "host names",
+            "host ?names?|domains?|domain names?",
+            (r"(?:^|[ /\"'=])((?:[a-z][\w-]*\.){2,}[a-z]{2,})\b",),
+            pl.col("host"),
+        ),
+        Facet("wording", "wordings", "wordings?", column=pl.col("pattern")),
         Facet("node", "nodes", "nodes?", host, pl.col("host")),
         Facet(
             "upstream",

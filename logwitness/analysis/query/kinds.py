@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 import polars as pl
 
 from logwitness.analysis.case import Case
-from logwitness.analysis.query.alarm import is_alarming, is_severe
+from logwitness.analysis.roles.alarm import is_alarming, is_severe
 from logwitness.analysis.scan.tables import GROUP_COLUMNS, name_of
 from logwitness.analysis.scan.templates import group
 from logwitness.domain.record import LogRecord

@@ -136,7 +136,7 @@ def _groups(query: Query, counter: Counter, lines: bool) -> Told:
         (*_keys(row, facets), row["total"], *(row[end] and clock(row[end]) for end in ("time", "last")))
         for row in shown.iter_rows(named=True)
     ]
-    size, of_kinds = len(facets), facets[0].one == "template"
+    size, of_kinds = len(facets), facets[0].one in ("template", "wording")
     if of_kinds:
         values = [f'{row[size]:,} × "{" / ".join(map(str, row[:size]))}"' for row in rows[:_SAID]]
     else:

@@ -109,7 +109,9 @@ def read_conditions(words: Words, kinds: Kinds, *, suspicion: bool = False) -> C
     _take_named(words, found)
     _take_services(words, found, kinds, suspicion)
     _take_levels(words, found)
-    found.alarming = bool(words.take("alarming|unusual|odd|weird|strange|suspicious|interesting|notable|scary"))
+    found.alarming = bool(
+        words.take("complain\\w*|alarming|unusual|odd|weird|strange|suspicious|interesting|notable|scary")
+    )
     terms = vocabulary().terms.values()
     for term in [term for term in terms if term.suspect and suspicion] + [term for term in terms if not term.suspect]:
         if words.take(term.asked):
@@ -252,7 +254,7 @@ def _take_outcome(found: Conditions) -> None:
             found.statuses = ["5xx"]
         elif "finished" in found.about:
             found.statuses = ["2xx", "3xx"]
-    if found.statuses and "finished" in found.about:
+    if (found.statuses or found.event == "successful login") and "finished" in found.about:
         found.about.remove("finished")
     trouble = bool(found.statuses or found.event) or other_trouble
     if trouble and failed:

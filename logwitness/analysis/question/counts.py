@@ -128,7 +128,9 @@ def _query(shape: Shape, scope: Scope, thread: Thread, goes_on: bool) -> tuple[Q
         measure, limit = "lines", 1
     if measure == "lines" and not shape.of:
         order = order or ("latest" if scope.side == "before" else "earliest")
-        if filter.ids and not shape.looks_up:
+        if shape.looks_up and matching_rows(filter, thread.kinds)["count"].sum() <= 2 * _NEARBY:
+            group = []
+        elif filter.ids and not shape.looks_up:
             limit = limit or _OWN_LINES
         elif not limit and (scope.anchor or scope.side or not (filter.about or filter.text or filter.statuses)):
             group, limit = ["template"], _NEARBY * (1 if scope.side in ("before", "after") else 2)
@@ -240,7 +242,9 @@ def _refuse_a_guess(shape: Shape, meant: Meant, thread: Thread) -> None:
         counts = shape.measure in ("count", "first", "last", "span") and not shape.group
         one = counts and len(filter.about) == 1 and not foreign and not filter.about[0].endswith(("ed", "ing"))
         sure = not unknown or (one and not (unseen and (filter.event or filter.statuses)))
-        sure &= shape.measure == "distinct" or not shape.of
+        # To ask when or which is to say that there are some, so not finding them is more likely a misreading.
+        presupposed = shape.measure not in ("count", "lines") or shape.group or shape.looks_up
+        sure &= not (presupposed and (filter.about or filter.text or filter.ids or filter.event))
     if not sure or shape.bare:
         lacking = f"no line has {' and '.join(map(repr, unseen))}" if unseen else "no one line has all those words"
         raise NotUnderstoodError(f"{safe(lacking, 200)}, and the logs may say it otherwise")

@@ -15,6 +15,7 @@ from logwitness.analysis.query.matching import finds, match, says
 from logwitness.analysis.query.vocabulary import NotUnderstoodError, term_for
 from logwitness.analysis.question.conditions import read_conditions
 from logwitness.analysis.question.referring import NOTHING, meant_by, narrowed
+from logwitness.analysis.question.scope import take_scope
 from logwitness.analysis.question.thread import RECURRING, Thread
 from logwitness.analysis.question.words import Words
 from logwitness.analysis.redaction import safe
@@ -40,7 +41,11 @@ _ROUTINE = 10
 
 def course(aspect: Aspect, subject: Words, thread: Thread) -> Answer:
     """`subject` says which records; if it names only a service or nothing, they are those of the trouble."""
+    scope = take_scope(subject, thread)
+    subject.take("broken|happening|going on")
     filter, notes = _failures(subject, thread, aspect)
+    if scope.since and finds(later := scope.of(filter), thread.kinds):
+        filter, notes = later, (*notes, *scope.notes)
     run = _Run(thread, filter)
     if not run.counter.total:
         raise NotUnderstoodError(f"there are no {telling.subject(filter)}, though the logs may say it otherwise")
@@ -161,7 +166,7 @@ class _Run:
 
     @property
     def _works_again(self) -> bool:
-        """Whether the same services go on logging, and no routine line that stopped with the trouble is still absent."""
+        """Whether the same services go on logging, and each routine line that the trouble stopped is back."""
         first, last, end = self.times
         routine = self.thread.kinds.rows.filter(~pl.col("alarming")).group_by("kind")
         kinds = routine.agg(pl.sum("count"), pl.min("first_time"), pl.max("last_time"))

@@ -76,6 +76,9 @@ def _readings(asked: Filter, kinds: Kinds, own_lines: bool) -> Iterator[Filter]:
         yield reading.model_copy(update={"levels": (), "ids": (*reading.ids, "fatal")})
     if asked.levels and worded:
         yield reading.model_copy(update={"levels": (), "alarming": True})
+        if asked.levels == ("warning",):
+            # To "warn" is also only to say, and a line with no level may do that in any words.
+            yield reading.model_copy(update={"levels": ()})
     if asked.services and not own_lines and (worded or asked.statuses or asked.requests):
         yield reading.model_copy(update={"services": (), "or_named": False, "about": (*asked.about, *asked.services)})
     if asked.statuses == ("5xx",) and asked.requests:
@@ -89,6 +92,7 @@ def _readings(asked: Filter, kinds: Kinds, own_lines: bool) -> Iterator[Filter]:
         literal = reading.model_copy(update={"statuses": (), "ids": (*reading.ids, *asked.statuses)})
         if not matching_rows(Filter(services=asked.services), kinds)["status"].count():
             yield literal.model_copy(update={"requests": True})
+        yield literal.model_copy(update={"requests": False, "text": (*literal.text, f"={asked.statuses[0]}")})
         yield literal.model_copy(update={"requests": False, "alarming": True})
     for word, statuses in _OUTCOMES.items():
         if word in asked.about:
@@ -96,7 +100,7 @@ def _readings(asked: Filter, kinds: Kinds, own_lines: bool) -> Iterator[Filter]:
             if word != "failed" or asked.requests:
                 yield asked.model_copy(update={"about": rest.about, "statuses": statuses})
                 yield rest.model_copy(update={"statuses": statuses})
-            if word == "rejected" and (rest.about or rest.ids or rest.text):
+            if (word == "rejected" and rest.about) or (word in ("rejected", "failed") and (rest.ids or rest.text)):
                 yield rest.model_copy(update={"alarming": True})
     if "restarted" in asked.about and (asked.services or asked.about[1:] or asked.ids):
         yield reading.model_copy(

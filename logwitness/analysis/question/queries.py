@@ -25,7 +25,7 @@ _WHEN = (
     r"(?:what is the )?time(?:stamp)? of"
 )
 _WHICH = r"(?:(?:from|on|in|for|to|at|against|by|under|with) )?(?:which|what)(?: of)?"
-_WHETHER = rf"did|{_BE}|has|have|had|do|does|whether|if|any(?:thing|one|body)?|check (?:if|whether)"
+_WHETHER = rf"did|{_BE}|has|have|had|do|does|whether|if|any(?:thing|one|body)?|some(?:one|body)|check (?:if|whether)"
 _GROUPED = r"(?i)\b(?:(?:broken down|grouped|split|sorted) )?(by|per|(?:(?:for|in|on|from|did|does) )?(?:each|every)) "
 _KINDS = r"(?:kinds?|types?|sorts?) of|(?=(?:errors?|warnings?|exceptions?|failures?)\b)|messages?|templates?"
 _LATENCY = (
@@ -94,6 +94,8 @@ def shapes_of(words: Words) -> Iterator[Shape]:
         (r" per (?:request|call|line)\b", ""),
         (r"^(?:over|during|in|for) (?:what|which) (?:time )?(?:period|range|window|span)$", "when"),
         (r"^did any(?: of them)? fail$", "how many failed"),
+        (r" by (?:(?:the )?number of (\S+)|(?:(\S+) )?(?:count|volume|frequency))$", r" with \1\2"),
+        (r"^what (?:§ )?(?:is|are|was|were) (.+? (?:complain|logg|say|report|print|do)ing\b.*)", r"show the lines \1"),
         (r"\bhourly\b", "per hour"),
         (r"\bover time\b|\bminute[ -]by[ -]minute\b", "per minute"),
     ):
@@ -311,7 +313,8 @@ def _how_many(shape: Shape) -> Iterator[Shape]:
         if facet.period:
             raise NotUnderstoodError("ask how long it lasted, or how long from one line to another")
         thing = facet.names and facet.one not in ("template", "command", "status") and not facet.one.endswith("path")
-        if different or (thing and not re.match(r"(?i)(?:\S+[^s\s] )", words.text.strip("§ ") + " ")):
+        several = words.find(rf"(?:{facet.names or facet.many})(?<=[se])") is not None
+        if different or (several and (thing or words.find("affected|impacted|involved"))):
             yield Shape(rest, "distinct", shape.group, facet.one, limit=shape.limit)
             if facet.one == "user":
                 yield Shape(rest, "distinct", shape.group, "address", note=_NO_USERS)
@@ -348,7 +351,8 @@ def _which(shape: Shape, form: str) -> Iterator[Shape]:
         yield _ends(shape, words)
     elif shape.order:
         if not any(facet.names for facet, _ in named):
-            yield Shape(words, group=["template"], order=shape.order, limit=shape.limit)
+            # "Which feed fails most?" is told by the name that a template would mask.
+            yield Shape(words, group=["wording" if named else "template"], order=shape.order, limit=shape.limit)
     elif form == "which" and named and not lines:
         yield Shape(words, "lines", ["template"], looks_up=True)
         yield from (Shape(rest, "lines", ["template"], looks_up=True) for _, rest in named)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from logwitness.analysis.phrases import listed
 from logwitness.analysis.query.counting import Counter
-from logwitness.analysis.query.matching import finds, match
+from logwitness.analysis.query.matching import finds, match, matching_rows
 from logwitness.analysis.query.vocabulary import NotUnderstoodError, term_for
 from logwitness.analysis.question.conditions import Conditions, read_conditions
 from logwitness.analysis.question.grounding import ground, is_vague
@@ -66,9 +66,12 @@ def meant_by(said: Conditions, thread: Thread, *, exact: bool = False, literal: 
         whole, notes = grounded.filter, notes[1:]
         if said.affected or not (own.about or own.statuses or own.levels):
             whole = narrowed(whole, Filter(alarming=True, since=thread.began))
-    if thread.ignored and (whole.levels or whole.alarming) and not (whole.about or whole.text or whole.templates):
-        whole = whole.model_copy(update={"without": (*whole.without, Filter(templates=thread.ignored))})
-        notes += ("without what is ignored",)
+    if thread.ignored and not whole.ids:
+        # Ignored lines are counted only if nothing else is asked for.
+        hidden = matching_rows(whole, thread.kinds)["kind"].is_in(thread.ignored)
+        if hidden.any() and (not hidden.all() or whole == Filter(levels=whole.levels, alarming=whole.alarming)):
+            whole = narrowed(whole, Filter(without=(Filter(templates=thread.ignored),)))
+            notes += ("without what is ignored",)
     return Meant(
         whole, grounded is None or grounded.found, notes, tuple(word for word in left_out if not is_vague(word))
     )

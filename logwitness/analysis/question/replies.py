@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -30,7 +31,7 @@ _TAIL = (
     r"so far|(?:at|by|before|when) the (?:very )?(?:end(?: of the (?:logs?|files?|window))?|logs? ends?)))*"
 )
 _WELL = (
-    r"recover(?:ed)?|resolve(?:d)?|fixed|over|ended|cleared?(?: up)?|(?:go|gone|went) away|gone|"
+    r"recover(?:ed)?|resolve(?:d)?|fixed|over|ended|clear(?:ed)?(?: up)?|resumed?|(?:go|gone|went) away|gone|"
     r"calm(?:ed)? down|settled?(?: down)?|stabili[sz]ed?|(?<!roll )(?<!rolled )(?<!fall )(?<!fail "
     r")(?:(?:come|go|gone|get|got) )?back(?: up| online| to normal)?|return(?:ed)? to normal|"
     r"(?:ok|okay|fine|healthy|good|working|up)(?= now| yet)|(?:get|got) (?:fixed|resolved)"
@@ -164,8 +165,9 @@ _AN_ORDER = (
     r"notify|open|file|create|write|draft|translate|predict) (?!times?\b|count|rate|errors?\b).*"
 )
 _ASKS = (
-    r"how|what|when|which|who|where|why|is|are|was|were|did|does|do|has|have|any\w*|show|list|give|top|count|"
-    r"could|can|p\d\d|median|average|mean|max|errors?"
+    r"(?:(?:and|from|on|in|for|by|to|at|since|over|until) )?(?:how|what|when|which|who|where|why|is|are|was|were|did|"
+    r"does|do|has|have|any\w*|some(?:one|body)|show|list|give|top|count|could|can|p\d\d|median|average|mean|max)\b.*|"
+    r".+ (?:before|after)\b.*"
 )
 
 
@@ -174,16 +176,13 @@ def reply(question: str, thread: Thread) -> Answer:
     parts = Words.of(question).sentences()
     if not parts:
         return declined("it asks nothing")
-    asked = [part for part in parts if re.match(rf"(?i)(?:\w+ )?(?:{_ASKS})\b", part.text)] or parts[-1:]
+    asked = [part for part in parts if part.is_(_ASKS)] or parts[-1:]
     if len(question) > _LONGEST_QUESTION or len(asked) > _MOST_PARTS:
         return declined("it is too long; ask one thing at a time")
-    if (
-        asked[0] != parts[0]
-        and (spoken_of := asked[0].find("it|that|this|they|those"))
-        and is_about_a_suspect(asked[0])
-    ):
-        # "I see TLS errors. Could that be it?"
-        asked[0].text = asked[0].text.replace(spoken_of[0], parts[parts.index(asked[0]) - 1].text, 1)
+    # What is said before the question is what it is about: "I see TLS errors. Could that be it?"
+    if said := parts[: parts.index(asked[0])]:
+        with suppress(InputError):
+            thread = _after(count(said[-1].part(f"show the lines {said[-1].text}"), thread), thread)
     answers: list[Answer] = []
     for words in asked:
         try:
@@ -194,7 +193,7 @@ def reply(question: str, thread: Thread) -> Answer:
             answers.append(
                 Answer(text=safe(f'I cannot answer "{words.as_typed(words.text)}": {error}.'), declined=True)
             )
-        thread = replace(thread, earlier=replace(thread.earlier, answers=(*thread.earlier.answers, answers[-1])))
+        thread = _after(answers[-1], thread)
     return answers[0].model_copy(
         update={
             "text": "\n".join(answer.text for answer in answers),
@@ -202,6 +201,10 @@ def reply(question: str, thread: Thread) -> Answer:
             "reading": "; and ".join(answer.reading for answer in answers if answer.reading),
         }
     )
+
+
+def _after(answer: Answer, thread: Thread) -> Thread:
+    return replace(thread, earlier=replace(thread.earlier, answers=(*thread.earlier.answers, answer)))
 
 
 def declined(reason: str) -> Answer:
@@ -286,9 +289,7 @@ def _reader(words: Words, thread: Thread) -> Callable[[], Answer]:
         ) and rest.take(pattern):
             rest.text = re.sub(r"(?i)^(?:what|which|how many|show|list)\b|\b(?:but|today|templates?)\b", "", rest.text)
             return partial(news, rest, thread, wanted)
-    if words.find(r"you|your|i|we|should|will|would") and not words.find(
-        r"how many|when|which|what (?:did|errors)|any|did we"
-    ):
+    if words.find(r"you|your|should|will|would") and not words.find(r"how many|when|which|any"):
         raise NotUnderstoodError("it does not ask about what the logs hold")
     if words.is_(_AN_ORDER):
         raise NotUnderstoodError("I only read logs, and change nothing")

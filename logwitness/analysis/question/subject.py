@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
+from logwitness.analysis.question.forms import asks_why
 from logwitness.analysis.text import content_words, names_in
 from logwitness.domain.record import ids_in
 from logwitness.sources.catalogue import Catalogue
@@ -34,8 +35,6 @@ _WORRIED = (
     r"|(?:need|have) to (?:act|do)|(?:should|can|do) (?:i|we)|sanity|(?:are|were|did) we|did (?:any|some)\w+"
     r"|(?:is|did) [\w ]+ (?:ok\w*|fine))\b|\bproblem\?"
 )
-_ASKS_WHY = r"\b(?:why|cause[ds]?|causing|reason|wrong|broke|blame|fault|responsible|what happened|what's going on)\b"
-_ASKS_A_FACT = r"(?:^|[.?!,] +)(?:how (?:many|often|long|much)|(?:since )?when|which|who|(?:from )?where|list|count)\b"
 # Folders of the catalogue whose name people use for all the services in them.
 _PLATFORMS = ("openstack", "kubernetes")
 
@@ -84,7 +83,6 @@ def read_subject(question: str, catalogue: Catalogue, services: Iterable[str]) -
             if found:
                 names.append(name)
                 families |= meanings[name]
-    wants_cause = bool(re.search(_ASKS_WHY, lowered))
     is_worried = bool(re.search(_WORRIED, lowered))
     return Subject(
         names=tuple(names),
@@ -93,7 +91,7 @@ def read_subject(question: str, catalogue: Catalogue, services: Iterable[str]) -
         statuses=frozenset(int(code) for code in re.findall(r"(?<![\w:.-])([45]\d\d)(?:'?s|ing)?\b", lowered)),
         things=names_in(rest),
         ids=ids_in(question),
-        asks_why=wants_cause or not re.search(_ASKS_A_FACT, lowered),
+        asks_why=asks_why(question),
         times=tuple(filter(None, map(_readings, _CLOCK.finditer(re.sub(r"(?<=\d)t(?=\d\d:)", " ", lowered))))),
         is_ongoing=bool(re.search(r"\b(?:since|from|after|start\w*|began)\b", lowered)),
         is_worried=is_worried and len(content_words(lowered) - _ASKING) >= 2,

@@ -24,12 +24,18 @@ _SPELT_OUT = (
     (r"\bw/ ", "with "),
     (
         r"\b(?:what|how) about (.+?)[,?]? (?:-+ )?(?:is|was|are|were|could|did|does) "
-        r"(?:that|it|this|they|those) (?:be )?(?:related|relevant|the cause|it|matter|cause \w+)",
+        r"(?:not )?(?:that|it|this|they|those) (?:be )?(?:related|relevant|the cause|it|matter|cause \w+)",
         r"is \1 related",
     ),
+    (r"[,.?;]? (?:and |but )?(?:do not|dont) (?:count|include)\b", " excluding"),
+    (r",? (?:that |which )?(?:we did not (?:have|see)|(?:was|were) not there) before\b", ""),
+    (r"^(.+) (is|was|were) when(?=[?.! ]*$)", r"when \2 \1"),
+    (r",? (?:most|biggest|worst) first(?=[?.! ]*$)", " most"),
+    (r"\b(?:bl[oe]wn?|blowing|blows) up\b|\bfell over\b", "failed"),
+    (r"\bc[oa]me back (?=(?:with |as )?(?:an? )?(?:[1-5](?:\d\d|xx)|down|empty|fail))", "returned "),
     (r"^out of how many\b.*", "what percentage is that"),
     (
-        r",? (?:please|pls|thanks|exactly|roughly|anyway|again|for me|if any(?:thing)?|at all|or not|"
+        r",? (?:as well|too|please|pls|thanks|exactly|roughly|anyway|again|for me|if any(?:thing)?|at all|or not|"
         r"or what)(?=[?.! ]*$)",
         "",
     ),

@@ -1,7 +1,7 @@
 """The tool with which a model fills the same `Query` that the parser does."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Annotated, Literal
@@ -13,6 +13,7 @@ from logwitness.analysis.query.running import run
 from logwitness.analysis.question.conditions import read_conditions
 from logwitness.analysis.question.grounding import ground
 from logwitness.analysis.question.words import Words
+from logwitness.domain.draft import Draft
 from logwitness.domain.query import Measure, Query
 from logwitness.domain.report import Answer
 from logwitness.nodes.agent.view import View
@@ -26,7 +27,7 @@ _ROWS = 8
 
 @dataclass
 class Querying:
-    """`answers` keeps each result by the id that stands for it, so that an answer which cites it gets its rows."""
+    """`answers` keeps each result by the id that stands for it."""
 
     view: View
     moment: Callable[[str, str], datetime | None]
@@ -35,6 +36,14 @@ class Querying:
     @cached_property
     def _kinds(self) -> Kinds:
         return Kinds(self.view.standing.case)
+
+    def with_rows(self, draft: Draft) -> Draft:
+        """The draft, with the query and rows of the result that its answer cites."""
+        cited = [self.answers[id] for id in (draft.answer.evidence if draft.answer else ()) if id in self.answers]
+        if not (draft.answer and cited):
+            return draft
+        rows = {"reading": cited[0].reading, "query": cited[0].query, "table": cited[0].table}
+        return replace(draft, answer=draft.answer.model_copy(update=rows))
 
     def query(
         self,

@@ -1,4 +1,4 @@
-"""What a model may do: six read-only questions to the logs. Each result is made of ledger entries."""
+"""What a model may do: seven read-only questions to the logs. Each result is made of ledger entries."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -19,6 +19,7 @@ from logwitness.config import Settings
 from logwitness.domain.evidence import Level, Selector
 from logwitness.domain.record import LogRecord
 from logwitness.errors import InputError
+from logwitness.nodes.agent.querying import Querying
 from logwitness.nodes.agent.view import View, in_time_order, quoted
 from logwitness.rag.opening import Opened, open_search
 
@@ -51,9 +52,10 @@ class Toolbox:
         self._standing, self._case = view.standing, view.standing.case
         self.notes: list[str] = []
         """Fallbacks since they were last taken, to be shown as steps."""
+        self.querying = Querying(view, self._moment)
         methods = (self.search, self.context, self.follow, self.count, self.baseline, self.never_ran)
         self.tools: dict[str, StructuredTool] = {
-            method.__name__: StructuredTool.from_function(method) for method in methods
+            method.__name__: StructuredTool.from_function(method) for method in (*methods, self.querying.query)
         }
 
     def search(self, text: Words, service: Name, level: Least, since: Name, until: Name) -> str:
