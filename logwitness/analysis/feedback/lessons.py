@@ -21,6 +21,7 @@ from logwitness.sources.catalogue import Catalogue, Message
 FEWEST_LETTERS = 8
 _PHRASE_LENGTH = 200
 _MOST_NOTES = 3
+_OWN = "feedback: "
 _SAID = {"noise": "is noise", "cause": "was the cause before", "wrong": "was wrongly blamed before"}
 
 
@@ -75,7 +76,7 @@ def in_force(lessons: Sequence[Lesson], logs: LogSet) -> list[Lesson]:
 
 
 def taught(case: Case, lessons: Sequence[Lesson], file: Path) -> Case:
-    """The case as the lessons change it: noise is ignored, and the others are the user's own catalogue entries."""
+    """The case in which only a cause can be blamed, and all but noise are the user's own catalogue entries."""
     if not (used := in_force(lessons, case.incident)):
         return case
     entries = [_entry(lesson) for lesson in used if lesson.kind != "noise"]
@@ -86,14 +87,20 @@ def taught(case: Case, lessons: Sequence[Lesson], file: Path) -> Case:
     return replace(
         case,
         catalogue=Catalogue(known.services, [*entries, *known.messages], known.expectations) if entries else known,
-        ignored=(*case.ignored, *(lesson.phrase for lesson in used if lesson.kind == "noise")),
+        ignored=(*case.ignored, *(lesson.phrase for lesson in used if lesson.kind != "cause")),
         coverage=case.coverage.model_copy(update={"notes": (*case.coverage.notes, *notes)}),
     )
 
 
+def noise_of(case: Case) -> list[str]:
+    """The phrases that are to be left out of counts too. What was wrongly blamed is only never blamed."""
+    wrong = {entry.match[0] for entry in case.catalogue.messages if entry.id.startswith(_OWN)}
+    return [phrase for phrase in case.ignored if phrase not in wrong]
+
+
 def _entry(lesson: Lesson) -> Message:
     return Message(
-        id=f"feedback: {lesson.phrase}",
+        id=_OWN + lesson.phrase,
         match=(lesson.phrase,),
         role="cause" if lesson.kind == "cause" else "symptom",
         explain=safe(lesson.note) or f"Your feedback says that this message {_SAID[lesson.kind]}.",

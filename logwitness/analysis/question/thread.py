@@ -7,7 +7,7 @@ from functools import cached_property
 import polars as pl
 
 from logwitness.analysis.case import Case
-from logwitness.analysis.feedback.lessons import says
+from logwitness.analysis.feedback.lessons import noise_of, says
 from logwitness.analysis.query.counting import Counter
 from logwitness.analysis.query.kinds import Kinds
 from logwitness.analysis.query.matching import match
@@ -89,7 +89,7 @@ class Thread:
     @cached_property
     def ignored(self) -> tuple[str, ...]:
         """The kinds that the user has called noise."""
-        tests = [says(phrase) for phrase in self.case.ignored]
+        tests = [says(phrase) for phrase in noise_of(self.case)]
         return tuple(self.kinds.rows.filter(pl.any_horizontal(tests))["kind"].unique().sort()) if tests else ()
 
     @cached_property
