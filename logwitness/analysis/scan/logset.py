@@ -36,7 +36,7 @@ Progress = Callable[[str, int, int], None]
 
 DEFAULT_LIMIT = 1000
 # A batch has a fixed cost that matters once most lines are skimmed, so this many are then taken as one.
-_SKIM_BATCHES = 4
+_SKIM_BATCHES = 3
 
 
 @dataclass(frozen=True)
