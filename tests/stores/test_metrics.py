@@ -107,3 +107,12 @@ def test_what_cannot_be_seen_is_a_gap(failing, monkeypatch):
 def test_what_counts_as_a_shift(values, worse, step):
     shift = find_shift(values, 20, worse)
     assert (shift and shift.step) == step
+
+
+def test_a_server_that_has_just_begun_is_read_in_small_steps(tmp_path, monkeypatch):
+    up = [(ONSET + second, second < 2) for second in range(-20, 15)]
+    with prometheus([({"__name__": "up", "job": "redis"}, up)]) as url:
+        monkeypatch.setenv("PROMETHEUS_URL", url)
+        report = diagnose(current_logs=log(tmp_path / "redis.log", "ERROR cannot fork: Cannot allocate memory"))
+    [cited] = [item for item in report.evidence if item.series]
+    assert cited.id in report.findings[0].evidence and cited.series.seconds <= 2
