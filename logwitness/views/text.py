@@ -135,13 +135,14 @@ class _Page:
             else _LABELS[finding.role]
         )
         items = [self._evidence[id] for id in finding.evidence]
+        plots = [item for item in items[1:] if item.series]
         if self._room is _ALL or (
-            finding.role == "observation" and any(item.kind in ("absence", "value") for item in items)
+            finding.role == "observation" and any(i.kind in ("absence", "value") for i in items if i not in plots)
         ):
             self._row(finding.claim)
             if self._room is not _ALL and not items[0].series:
-                return
-        for item in items if self._room is _ALL or finding.role == "cause" else items[:1]:
+                items = items[:0]
+        for item in items if self._room is _ALL or finding.role == "cause" else (*items[:1], *plots):
             self._quote(item, whole=finding.role == "cause")
 
     def _quote(self, item: Evidence, whole: bool = False) -> None:

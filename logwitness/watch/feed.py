@@ -61,6 +61,25 @@ class Follower(Protocol):
         """What is new, without waiting; None once it has ended."""
 
 
+class Rounds:
+    """A follower of a source that has to be asked, by `ask`, every so many seconds. `first` is its first answer."""
+
+    def __init__(self, ask: Callable[[], list[Chunk]], seconds: float, first: list[Chunk], from_start: bool) -> None:
+        self._ask, self._seconds, self._asked = ask, seconds, time.monotonic()
+        self._history, self._unread = ([], first) if from_start else (first, [])
+
+    def history(self) -> list[Chunk]:
+        history, self._history = self._history, []
+        return history
+
+    def read(self) -> list[Chunk]:
+        chunks, self._unread = self._unread, []
+        if time.monotonic() - self._asked >= self._seconds:
+            self._asked = time.monotonic()
+            chunks += self._ask()
+        return chunks
+
+
 class Troubles:
     """What the sources could not give lately. Each is told of once, and is a gap in the reports of the next minutes."""
 

@@ -9,7 +9,7 @@ from logwitness.errors import LogwitnessError
 from logwitness.sources.inputs.kubernetes.pods import collect
 from logwitness.sources.inputs.logfile import LogFile, Problem, open_bytes
 from logwitness.sources.inputs.spool import Spool
-from logwitness.watch.feed import HISTORY_SECONDS, Chunk, Cutter, Troubles
+from logwitness.watch.feed import HISTORY_SECONDS, Chunk, Cutter, Rounds, Troubles
 
 # Each round costs the API server a request for each container.
 ROUND_SECONDS = 3.0
@@ -17,7 +17,7 @@ ROUND_SECONDS = 3.0
 _OVERLAP_SECONDS = 10
 
 
-class Pods:
+class Pods(Rounds):
     """`NAMESPACE`, `NAMESPACE/POD` or `NAMESPACE/LABEL=VALUE`. Pods that come later are followed too.
 
     Only the first round has to succeed. After a later one that fails, the next takes in its time too.
@@ -27,24 +27,19 @@ class Pods:
         self._target, self._troubles = target, troubles
         self._seen: dict[str, set[bytes]] = {}
         self._cutters: dict[str, Cutter] = {}
-        self._began = self._read_at = time.monotonic()
+        self._read_at = time.monotonic()
         first = self._round(None if from_start else HISTORY_SECONDS)
-        self._history, self._unread = ([], first) if from_start else (first, [])
+        super().__init__(self._next_round, ROUND_SECONDS, first, from_start)
 
-    def history(self) -> list[Chunk]:
-        history, self._history = self._history, []
-        return history
-
-    def read(self) -> list[Chunk]:
-        chunks, self._unread = self._unread, []
-        if (now := time.monotonic()) - self._began >= ROUND_SECONDS:
-            self._began = now
-            try:
-                chunks += self._round(min(math.ceil(now - self._read_at) + _OVERLAP_SECONDS, HISTORY_SECONDS))
-                self._read_at = now
-            except LogwitnessError as error:
-                reason = str(error).removeprefix(spec := f"k8s:{self._target}").lstrip(": ")
-                self._troubles.add(Problem(spec, f"could not be read for a while: {reason}"))
+    def _next_round(self) -> list[Chunk]:
+        now, spec = time.monotonic(), f"k8s:{self._target}"
+        try:
+            chunks = self._round(min(math.ceil(now - self._read_at) + _OVERLAP_SECONDS, HISTORY_SECONDS))
+        except LogwitnessError as error:
+            reason = str(error).removeprefix(f"{spec}: ")
+            self._troubles.add(Problem(spec, f"could not be read for a while: {reason}"))
+            return []
+        self._read_at = now
         return chunks
 
     def _round(self, seconds: int | None) -> list[Chunk]:

@@ -15,7 +15,7 @@ from logwitness.sources.inputs.stores.connections import connect
 from logwitness.sources.inputs.stores.filing import Filing, encoded
 from logwitness.sources.inputs.stores.paging import read_span
 from logwitness.sources.inputs.stores.store import SECOND, Entry, Span, StoreError
-from logwitness.watch.feed import HISTORY_SECONDS, Chunk, Troubles
+from logwitness.watch.feed import HISTORY_SECONDS, Chunk, Rounds, Troubles
 
 ROUND_SECONDS = 5.0
 # Shippers send in batches, and an index shows them a moment later. A record that takes longer than this is missed.
@@ -24,7 +24,7 @@ LATE_SECONDS = 30
 MOST_IN_A_ROUND = 200_000
 
 
-class Records:
+class Records(Rounds):
     """One query. A round that fails is told of, and the next one takes in its time too."""
 
     def __init__(self, address: Address, settings: Settings, troubles: Troubles, from_start: bool = False) -> None:
@@ -36,7 +36,7 @@ class Records:
         self._seen: Counter[Entry] = Counter()
         self._lines: Counter[str] = Counter()
         back = DEFAULT_WINDOW.total_seconds() if from_start else HISTORY_SECONDS
-        self._start, self._began = time.time_ns() - int(back) * SECOND, time.monotonic()
+        self._start = time.time_ns() - int(back) * SECOND
         with ExitStack() as on_failure:
             on_failure.callback(self.close)
             try:
@@ -47,24 +47,17 @@ class Records:
         if not from_start and self._is_behind:
             # A part of the past is enough to learn from, and the rest of it must not arrive as a flood.
             self._start = time.time_ns()
-        self._history, self._unread = ([], first) if from_start else (first, [])
-
-    def history(self) -> list[Chunk]:
-        history, self._history = self._history, []
-        return history
-
-    def read(self) -> list[Chunk]:
-        chunks, self._unread = self._unread, []
-        if time.monotonic() - self._began >= ROUND_SECONDS:
-            self._began = time.monotonic()
-            try:
-                chunks += self._round()
-            except StoreError as error:
-                self._troubles.add(Problem(self._name, f"could not be read for a while: {error}"))
-        return chunks
+        super().__init__(self._next_round, ROUND_SECONDS, first, from_start)
 
     def close(self) -> None:
         self._store.close()
+
+    def _next_round(self) -> list[Chunk]:
+        try:
+            return self._round()
+        except StoreError as error:
+            self._troubles.add(Problem(self._name, f"could not be read for a while: {error}"))
+            return []
 
     def _round(self) -> list[Chunk]:
         span, known, fresh, whole = Span(self._start, time.time_ns()), self._seen.copy(), [], True

@@ -13,6 +13,7 @@ from logwitness import diagnose
 from logwitness.analysis.metrics.shifts import find_shift
 from logwitness.errors import UnavailableError
 from logwitness.views.markdown import as_markdown
+from logwitness.views.text import as_text
 
 ONSET = int(time.time()) - 600
 NOISE = random.Random(0)
@@ -116,3 +117,4 @@ def test_a_server_that_has_just_begun_is_read_in_small_steps(tmp_path, monkeypat
         report = diagnose(current_logs=log(tmp_path / "redis.log", "ERROR cannot fork: Cannot allocate memory"))
     [cited] = [item for item in report.evidence if item.series]
     assert cited.id in report.findings[0].evidence and cited.series.seconds <= 2
+    assert "redis.log:31" in (shown := as_text(report).plain).partition("up{")[0] and "fell from 1 to 0" in shown
