@@ -16,7 +16,7 @@ def diagnose(state: State, runtime: Runtime[Context]) -> State:
     if investigation := state.get("investigation"):
         return {"steps": _take_turn(investigation, state, runtime.context)}
     draft, ladder = state["draft"], runtime.context.ladder
-    answer = draft.answer or _reply(state)
+    answer = draft.answer or exact_reply(state)
     if answer and (draft.answer or not answer.declined):
         return {"draft": replace(draft, answer=answer), "steps": [_step(f"rules: {answer.reading or answer.text}")]}
     steps = [_step(f"rules: {answer.text if answer else draft.verdict}")]
@@ -32,7 +32,7 @@ def diagnose(state: State, runtime: Runtime[Context]) -> State:
     return change
 
 
-def _reply(state: State) -> Answer | None:
+def exact_reply(state: State) -> Answer | None:
     """None if the diagnosis is the answer."""
     case, earlier = state["case"], state.get("earlier")
     if case.subject.asks_why:
@@ -62,7 +62,8 @@ def _take_turn(investigation: Investigation, state: State, context: Context) -> 
         model, *investigation.waiting = investigation.waiting
         standing = Standing(state["case"], state["comparison"], state["ranking"])
         investigation.current = Inquiry(model, standing, investigation.rules, context.settings, context.progress)
-        detail = f"asking {model.name}, with {model.context_tokens:,} tokens of context"
+        trust = "capable" if model.capable else "small"
+        detail = f"asking {model.name}, a {trust} model with {model.context_tokens:,} tokens of context"
         return [Step(node="diagnose", kind="route", detail=detail)]
     if why := inquiry.over:
         return [investigation.leave_open("diagnose", why)]
@@ -71,7 +72,7 @@ def _take_turn(investigation: Investigation, state: State, context: Context) -> 
         thought = inquiry.think()
     except ModelError as error:
         return [investigation.leave_open("diagnose", f"it failed: {error}")]
-    steps = [_step(f"{inquiry.model.name} thinks (unchecked): {thought}")]
+    steps = [_step(f"{inquiry.model.name} thinks (unchecked): {thought}")] if thought else []
     if inquiry.forgotten > forgotten:
         steps.insert(
             0, Step(node="diagnose", kind="fallback", detail="the oldest turns were dropped to fit the context")
@@ -82,13 +83,11 @@ def _take_turn(investigation: Investigation, state: State, context: Context) -> 
 def _preview(state: State, context: Context) -> Step:
     from logwitness.analysis.verify.claims.standing import Standing
     from logwitness.execution.llm.runtime import as_shown
-    from logwitness.nodes.agent.briefing import briefing
-    from logwitness.nodes.agent.room import room_for
-    from logwitness.nodes.agent.view import View
+    from logwitness.nodes.agent.inquiry import opening
 
-    tokens = context.ladder.likely_context()
+    tokens, capable = context.ladder.likely_context(), context.ladder.likely_capable()
     standing = Standing(state["case"], state["comparison"], state["ranking"])
-    messages = briefing(View(standing, room_for(tokens, context.settings.max_steps)), state["draft"])
+    *_, messages = opening(standing, state["draft"], context.settings, tokens, capable=capable)
     return Step(node="diagnose", kind="prompt", detail=as_shown(messages, tokens))
 
 

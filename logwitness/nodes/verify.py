@@ -7,6 +7,12 @@ from logwitness.domain.report import Step
 from logwitness.nodes.investigation import Investigation
 from logwitness.nodes.state import State
 
+_OUTCOMES = {
+    "decides": "accepted",
+    "agrees": "it agrees with the ranker",
+    "dissents": "a small model cannot overrule the ranker",
+}
+
 
 def verify(state: State) -> State:
     """Judge a model's claim if one is waiting; then check the draft, whoever wrote it. What is dropped is traced."""
@@ -33,19 +39,18 @@ def _judge(investigation: Investigation, state: State) -> State:
     claim, name = inquiry.claim, inquiry.model.name
     said = f"{name} claimed {claim.kind}" + (f" with cause {safe(claim.cause, 12)}" if claim.cause else "")
     try:
-        accepted = judge(claim, inquiry.standing, investigation.rules, name)
+        accepted = judge(claim, inquiry.standing, investigation.rules, name, capable=inquiry.model.capable)
     except RejectedError as error:
         inquiry.reject(claim, str(error))
-        detail = f"{said} ({safe(claim.explanation, 300)!r}); rejected: {error}"
+        words = f" ({safe(claim.explanation, 300)!r})" if claim.explanation else ""
+        detail = f"{said}{words}; rejected: {error}"
         return {"steps": [Step(node="verify", kind="rejected", detail=detail)]}
-    adds = accepted.draft != investigation.rules
     steps = [Step(node="verify", kind="rejected", detail=reason) for reason in accepted.dropped]
-    steps.append(Step(node="verify", detail=f"{said}; {'accepted' if adds else 'it agrees with the rules'}"))
-    if claim.kind == "insufficient_evidence" and investigation.waiting:
-        steps.append(investigation.leave_open("verify", "it cannot tell"))
+    steps.append(Step(node="verify", detail=f"{said}; {_OUTCOMES[accepted.outcome]}"))
+    if investigation.waiting and (claim.kind == "insufficient_evidence" or accepted.outcome == "dissents"):
+        steps.append(investigation.leave_open("verify", "it settled nothing"))
     else:
         investigation.end()
         investigation.waiting = ()
-    overruled = accepted.draft.confidence != investigation.rules.confidence or accepted.draft.answer is not None
-    route = state["route"].model_copy(update={"decided_by": "llm" if overruled else "rules"})
+    route = state["route"].model_copy(update={"decided_by": "llm" if accepted.outcome == "decides" else "rules"})
     return {"draft": inquiry.toolbox.querying.with_rows(accepted.draft), "route": route, "steps": steps}

@@ -1,8 +1,10 @@
-"""A competent model solves, through the tools, incidents that the rules leave open or get wrong."""
+"""A competent model solves, through the tools, incidents that the ranker leaves open or gets wrong."""
+
+import re
 
 import pytest
 from incident_files import Incident
-from scripted import Scripted, ask, blame
+from scripted import Scripted, ask, blame, rank_as, refusals
 
 ROUTINE = "*60/20 2025-06-02 {09:00:00} INFO request {n} served"
 CASES = {
@@ -78,7 +80,6 @@ CASES = {
             "@janitor",
             ["@failed to render"],
             "The janitor archived collection summer_2025, so the page for summer_2025 failed to render.",
-            "The page that failed to render is an effect of the archived collection.",
         ),
     ),
 }
@@ -90,13 +91,72 @@ def first_citation(report):
 
 
 @pytest.mark.parametrize(("logs", "calls", "conclusion"), CASES.values(), ids=CASES)
-def test_a_good_model_overrules_the_rules(tmp_path, logs, calls, conclusion):
+def test_a_good_model_overrules_the_ranker(tmp_path, monkeypatch, logs, calls, conclusion):
     inputs, (cause,) = Incident("case", "", "", [], logs).lay_out(tmp_path)
-    assert first_citation(ask([], **inputs)) != ("diagnosed", cause)
+    rank_as(monkeypatch, {conclusion["effects"][0][1:]: 0.85}, not_logged=0.15)
     report = ask([Scripted(*calls, conclusion)], **inputs)
     assert first_citation(report) == ("diagnosed", cause), [step.detail for step in report.steps]
-    assert report.route.decided_by == "llm"
+    assert (report.route.decided_by, refusals(report)) == ("llm", [])
+    _, other_view, words = report.confidence.reasons
+    assert other_view.startswith("the ranker alone blames") and conclusion["explanation"] in words
     assert sum(step.kind == "tool" for step in report.steps) == len(calls)
+
+
+SHARED = """
+--- baseline/api.log
+*60/20 2025-06-01 {09:00:00} INFO request {n} served
+*4/300 2025-06-01 {09:00:03} WARNING replica lag is 2 s
+*6/200 2025-06-01 {09:00:07} INFO cache flushed
+--- logs/api.log
+*60/20 2025-06-02 {09:00:00} INFO request {n} served
+*3/300 2025-06-02 {09:00:03} WARNING replica lag is 2 s
+2025-06-02 {09:15:03} WARNING replica lag is 3 s
+*15/70 2025-06-02 {09:00:07} INFO cache flushed
+2025-06-02 {09:16:00} INFO signed in with password=hunter2secret
+*12/10 2025-06-02 {09:17:10} ERROR request {n} timed out
+"""
+
+
+@pytest.fixture
+def shared(tmp_path, monkeypatch):
+    rank_as(monkeypatch, {"timed out": 0.25}, not_logged=0.75)
+    return Incident("case", "", "", [], SHARED).lay_out(tmp_path)[0]
+
+
+@pytest.mark.parametrize("line", ["lag is 3 s", "cache flushed"])
+def test_a_healthy_message_with_another_value_or_rate_is_shown_so_and_can_be_blamed(shared, line):
+    report = ask([model := Scripted(blame(f"@{line}", ["@timed out"]))], **shared)
+    assert (report.verdict, refusals(report)) == ("diagnosed", [])
+    assert line in report.findings[0].claim
+    assert "[changed]" in next(shown for shown in model.prompts[0].splitlines() if line in shown)
+    assert "[healthy too]" in next(shown for shown in model.prompts[0].splitlines() if "lag is 2 s" in shown)
+
+
+def test_the_first_prompt_has_all_that_fits_and_what_the_ranker_saw(shared):
+    ask([model := Scripted({"tool": "search", "text": "cache"})], **shared)
+    first, second = model.prompts
+    assert "All 92 records:" in first and "The logs run from 2025-06-02 09:00:00" in first
+    assert len(re.findall(r"^E\d+ \d\d:\d\d:\d\d api", first, re.MULTILINE)) == 92
+    assert re.search(r"^0\.25 E\d+ 09:17:10 api ERROR", first, re.MULTILINE) and "Cause not logged: 0.75" in first
+    left = [int(re.findall(r"Turns left: (\d+)", prompt)[-1]) for prompt in (first, second)]
+    assert left[0] > left[1] > 0
+
+
+def test_tools_reach_a_line_by_time_pattern_or_place_and_run_a_query(shared):
+    calls = [
+        ({"tool": "search", "since": "09:15:02", "until": "09:15:04"}, "1 of 1 record:"),
+        ({"tool": "grep", "pattern": r"lag is [3-9]"}, "1 of 1 record:"),
+        ({"tool": "grep", "pattern": "("}, "not a regular expression"),
+        ({"tool": "grep", "pattern": "password=hunt"}, "No line matches"),
+        ({"tool": "read", "file": "api.log", "line": 92}, "Lines 92 to 92"),
+        ({"tool": "query", "where": "timed out", "group": "level"}, "error (12)"),
+        ({"tool": "query", "measure": "median"}, "Not run: measure is missing or wrong"),
+    ]
+    report = ask([Scripted(*(call for call, _ in calls))], **shared)
+    results = [step.detail for step in report.steps if step.kind == "tool"]
+    assert [
+        (told, result) for (_, told), result in zip(calls, results, strict=True) if told.rstrip(":") not in result
+    ] == []
 
 
 def test_an_absence_needs_the_service_to_have_been_collected(tmp_path):

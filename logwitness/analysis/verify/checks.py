@@ -8,6 +8,7 @@ from logwitness.analysis.rank.links import CLOCK_SLACK
 from logwitness.analysis.redaction import stands_in
 from logwitness.domain.draft import Draft
 from logwitness.domain.report import Confidence, Finding
+from logwitness.sources.catalogue import has_phrase
 
 
 def check(draft: Draft, case: Case, comparison: Comparison) -> tuple[Draft, list[str]]:
@@ -31,6 +32,11 @@ def check(draft: Draft, case: Case, comparison: Comparison) -> tuple[Draft, list
     return replace(draft, findings=kept, chain=chain), reasons
 
 
+def is_ignored(message: str, case: Case) -> bool:
+    """Whether the user's ignore file lists it."""
+    return any(has_phrase(message.lower(), phrase) for phrase in case.ignored)
+
+
 def _fault(finding: Finding, cause: Finding | None, case: Case, comparison: Comparison) -> str | None:
     ledger = case.ledger
     if not finding.evidence:
@@ -51,6 +57,7 @@ def _fault(finding: Finding, cause: Finding | None, case: Case, comparison: Comp
             seen = known.event.now
             if (
                 seen
+                and (known.event.before or is_ignored(seen.example, case))
                 and (seen.file, seen.line) == (first.path, first.line)
                 and shapes <= {*known.event.selector().shapes}
             ):

@@ -10,6 +10,7 @@ from logwitness.domain.report import Report, RuledOut
 _TOKEN = re.compile(r"\w(?:[\w./@:-]*\w)?")
 # A delay is worked out from two times, and so stands in no line.
 _DELAY = re.compile(r"[\d.]+ (?:ms|s|min|h) after the cause")
+_STAMP = re.compile(r"\b\d{4}-\d\d-\d\d|(?<![\d.:])\d\d:\d\d:\d\d")
 _PLAIN = {
     "diagnosed": "The first finding shows the cause.",
     "insufficient_evidence": "The logs cannot tell.",
@@ -54,13 +55,14 @@ def check_sentences(report: Report, systems: Collection[str]) -> tuple[Report, l
 
 
 def _stands(token: str, shown: str) -> bool:
-    """As a whole: 5 is not in 1500. "500s" stands for 500."""
+    """As a whole: 5 is not in 1500, nor 15 in 02:15:00. "500s" stands for 500."""
+    shown = _STAMP.sub(" ", shown) if token.isdigit() else shown
     core = re.escape(re.sub(r"(?<=\d)s$", "", token))
     return re.search(rf"(?<!\d){core}(?!\d)" if token[0].isdigit() else core, shown) is not None
 
 
 def _all_of(item: Evidence) -> str:
-    counts = (f"{tally.count:,} {' '.join(map(str, tally.selector.statuses))}" for tally in item.tallies)
+    counts = (f"{tally.count} {tally.count:,} {' '.join(map(str, tally.selector.statuses))}" for tally in item.tallies)
     when = f"{item.time:%Y-%m-%d %H:%M:%S}" if item.time else ""
     return " ".join(
         [item.summary, item.service or "", item.text or "", when, *counts, *(near.text for near in item.context)]

@@ -10,6 +10,7 @@ from logwitness.errors import UnavailableError, missing_extra
 from logwitness.execution.llm.notices import announce
 from logwitness.execution.llm.runtime import HOSTED_CONTEXT, Runtime, default_context
 from logwitness.execution.llm.tiers import Tier, at_hand, parse_tiers, stated_parameters
+from logwitness.execution.llm.trust import is_capable
 from logwitness.execution.models import models
 
 Progress = Callable[[str, int, int], None]
@@ -73,6 +74,14 @@ class Ladder:
             return self._settings.context_tokens or HOSTED_CONTEXT
         size = 0 if tier and tier.runtime == "local" else (tier and stated_parameters(tier.model)) or _USUAL_PARAMETERS
         return default_context(size, HOSTED_CONTEXT, self._settings.context_tokens)
+
+    def likely_capable(self) -> bool:
+        """Whether the first tier is capable as far as its name tells, for the same purpose."""
+        if not self._named:
+            return False
+        tier, providers = self._named[0], models().providers
+        otherwise = providers[tier.runtime].trust if tier.runtime in providers else "small"
+        return is_capable(tier.name, tier.model, self._settings, stated_parameters(tier.model), otherwise=otherwise)
 
     @cached_property
     def runtimes(self) -> Sequence[Runtime]:

@@ -40,7 +40,6 @@ class _Conclusion(BaseModel, str_strip_whitespace=True):
     cause: str = ""
     effects: list[str] = []
     evidence: list[str] = []
-    about_rules: str = ""
     missing: list[str] = []
 
 
@@ -50,16 +49,16 @@ def turn_schema(room: Room, tools: Mapping[str, StructuredTool], ids: Sequence[s
     # from turn to turn, which lets a hosted prompt cache work.
     id: Schema = {"type": "string", "enum": list(ids)} if room.brief and ids else text_field(7)
     some = {"type": "array", "items": id, "maxItems": room.ids}
-    explanation, account = text_field(room.explanation), text_field(room.account)
+    explanation = text_field(room.explanation)
     missing = {"type": "array", "items": text_field(_GAP_CHARACTERS), "maxItems": room.gaps}
     actions = [_action(name, **_arguments(tool, id)) for name, tool in tools.items()]
     if fact:
         actions.append(_action("answer", evidence=some, explanation=explanation))
     else:
         actions += [
-            _action("diagnose", cause=id, effects=some, evidence=some, explanation=explanation, about_rules=account),
-            _action("cannot_tell", evidence=some, missing=missing, explanation=explanation, about_rules=account),
-            _action("nothing_wrong", evidence=some, explanation=explanation, about_rules=account),
+            _action("diagnose", cause=id, effects=some, evidence=some, explanation=explanation),
+            _action("cannot_tell", evidence=some, missing=missing, explanation=explanation),
+            _action("nothing_wrong", evidence=some, explanation=explanation),
         ]
     return record(thought=text_field(room.thought), action={"anyOf": actions})
 
@@ -96,6 +95,4 @@ def read_turn(data: Mapping[str, Any], room: Room, tools: Mapping[str, Structure
         explanation = re.sub(r"(?:(?<=[.!?]) |^)(?:[^.!?]|[.!?](?=\S))*$", "", explanation)  # The limit cut it short.
     effects, evidence = (tuple(id.strip() for id in ids[:_MOST_IDS]) for ids in (said.effects, said.evidence))
     missing = tuple(said.missing[: room.gaps])
-    return thought, Claim(
-        _KINDS[name], explanation, said.cause, effects, evidence, said.about_rules[:_MOST_CHARACTERS], missing
-    )
+    return thought, Claim(_KINDS[name], explanation, said.cause, effects, evidence, missing)

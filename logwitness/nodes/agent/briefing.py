@@ -1,21 +1,26 @@
 """The first two messages of an investigation: the instructions, and the case."""
 
+from collections import Counter
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import PurePath
 
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 
-from logwitness.analysis.phrases import listed
+from logwitness.analysis.detect.candidate import Candidate
+from logwitness.analysis.phrases import clock, listed
 from logwitness.analysis.redaction import safe
+from logwitness.analysis.verify.claims.standing import Standing
 from logwitness.domain.draft import Draft
 from logwitness.execution.llm.runtime import estimate_tokens
 from logwitness.nodes.agent.overview import overview
 from logwitness.nodes.agent.view import View, quoted
 
 _MOST_FILES = 20
-_MOST_MEASURES = 12
-_VERDICTS = {"insufficient_evidence": "found no cause", "no_anomaly": "found nothing wrong"}
+_MOST_CANDIDATES = 12
+# So many of the first candidates come with the lines around them.
+_IN_CONTEXT, _NEIGHBOURS = 3, 2
+_VERDICTS = {"insufficient_evidence": "cannot tell", "no_anomaly": "finds nothing wrong"}
 
 
 def prompt(name: str) -> str:
@@ -28,14 +33,48 @@ def briefing(view: View, rules: Draft) -> list[BaseMessage]:
     case, room = view.standing.case, view.room
     size = "brief" if room.brief else "full"
     task = "fact" if not case.subject.asks_why else f"why-{size}"
-    before = "\n".join(_sources(view)) if not room.brief else ""
-    after = "\n".join([*_measures(view), *_rules(view, rules)])
-    cited = [case.ledger.record(finding.evidence[0]) for finding in rules.findings[: 1 if room.brief else None]]
-    tokens = room.overview_tokens - estimate_tokens(before + after)
-    logs = overview(view, [record for record in cited if record], max(tokens, room.overview_tokens // 2))
+    standing, trouble = view.standing, view.standing.ranking.trouble
+    ranked = standing.leading(1 if room.brief else min(_MOST_CANDIDATES, room.overview_tokens // 600))
+    seen = {"Symptom": trouble.symptom, "Onset": trouble.onset} if trouble.members and not room.brief else {}
+    before = "\n".join([*coverage(standing), *(() if room.brief else _sources(view))])
+    after = [f"{name}: {_entry(view, one)}" for name, one in seen.items() if one]
+    after += ["The ranker's candidates, each with its probability of being the cause:"] * bool(ranked)
+    after += [f"{standing.ranking.causes[one]:.2f} {_entry(view, one)}" for one in ranked]
+    verdict = ranker_view(standing, rules)
+    tokens = room.overview_tokens - estimate_tokens("\n".join([before, *after, verdict]))
+    leads = [one.record for one in ranked if one.record]
+    near = [other for lead in leads[: 0 if room.brief else _IN_CONTEXT] for other in standing.around(lead, _NEIGHBOURS)]
+    logs = overview(view, [*leads, *near], max(tokens, room.overview_tokens // 2))
     question = f"Question: {safe(case.question, 2 * room.line_characters)}"
-    parts = (before, f"<logs>\n{logs}\n</logs>", after, question)
+    parts = (before, "\n".join(["<logs>", logs, "", *after, "</logs>"]), verdict, question)
     return [SystemMessage(f"{prompt(size)}\n\n{prompt(task)}"), HumanMessage("\n\n".join(filter(None, parts)))]
+
+
+def coverage(standing: Standing) -> Iterator[str]:
+    """What the logs cover, and what they are known to lack."""
+    extent = standing.comparison.extent
+    if extent.start and extent.end:
+        yield f"The logs run from {clock(extent.start)} to {clock(extent.end)}."
+    if extent.misses_asked_time:
+        yield "They do not cover the time that the question names."
+    if extent.withheld:
+        yield f"The healthy logs have {quoted(listed(extent.withheld, 6), 200)}, whose logs are missing here."
+
+
+def ranker_view(standing: Standing, rules: Draft) -> str:
+    """The ranker's conclusion, and the probabilities of the two answers that name no line."""
+    ranking = standing.ranking
+    blamed = standing.id_of(ranking.best) if rules.verdict == "diagnosed" and ranking.best else None
+    said = f"The ranker blames {blamed}." if blamed else f"The ranker {_VERDICTS[rules.verdict]}."
+    said += f" Cause not logged: {ranking.not_logged:.2f}. Nothing wrong: {ranking.nothing_wrong:.2f}."
+    wanted = listed([gap.missing for gap in rules.gaps[:3]]) if rules.gaps else ""
+    return said + f" It would ask for: {quoted(wanted, 200)}." * bool(wanted)
+
+
+def _entry(view: View, candidate: Candidate) -> str:
+    id, gist = view.standing.id_of(candidate), view.gist(candidate)
+    view.standing.shown.setdefault(id, gist)
+    return f"{id} {gist}"
 
 
 def _sources(view: View) -> Iterator[str]:
@@ -44,29 +83,11 @@ def _sources(view: View) -> Iterator[str]:
     yield "Files (all times are UTC):"
     listing = sorted(case.incident.files, key=lambda file: -file.records)
     most = min(_MOST_FILES, view.room.overview_tokens // 500)
+    # Files of one name in several folders are told apart by their folders.
+    names = Counter(PurePath(file.path).name for file in listing)
     for file in listing[:most]:
         span = f", {file.first_time:%m-%d %H:%M:%S} to {file.last_time:%m-%d %H:%M:%S}" if file.first_time else ""
-        yield f"- {quoted(PurePath(file.path).name, 80)}: {file.records} records{span}"
+        name = name if names[name := PurePath(file.path).name] == 1 else file.path
+        yield f"- {quoted(name, 200)}: {file.records} records on {file.lines} lines{span}"
     if len(listing) > most:
         yield f"- and {len(listing) - most} more"
-
-
-def _measures(view: View) -> Iterator[str]:
-    """What no single line shows: changes in rate and value, and absences."""
-    measured = [signal for signal in view.standing.ranking.causes if signal.measured]
-    if measured and not view.room.brief:
-        yield "Measured by code:"
-        for signal in measured[: min(_MOST_MEASURES, view.room.overview_tokens // 600)]:
-            ledger = view.standing.case.ledger
-            near = f" (see {ledger.cite(signal.record).id})" if signal.record else ""
-            yield f"- {quoted(f'{signal.service}: {signal.measured}', 300)}{near}"
-
-
-def _rules(view: View, rules: Draft) -> Iterator[str]:
-    first = rules.findings[0].evidence[0] if rules.findings else None
-    if rules.verdict == "diagnosed":
-        yield f"Rules blame {first}." + ("" if view.room.brief else f" Their confidence is {rules.confidence.level}.")
-        return
-    yield f"Rules {_VERDICTS[rules.verdict]}" + (f"; their first lead is {first}." if first else ".")
-    if rules.gaps and not view.room.brief:
-        yield f"They would ask for: {quoted(listed([gap.missing for gap in rules.gaps]), 300)}."

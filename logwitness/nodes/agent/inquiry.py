@@ -3,20 +3,23 @@
 import json
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
 from pydantic import ValidationError
 
+from logwitness.analysis.phrases import counted
 from logwitness.analysis.redaction import safe
 from logwitness.analysis.verify.claims.claim import Claim
 from logwitness.analysis.verify.claims.standing import Standing
 from logwitness.config import Settings
 from logwitness.domain.draft import Draft
 from logwitness.errors import InputError
-from logwitness.execution.llm.runtime import ModelError, Runtime, prompt_tokens
+from logwitness.execution.llm.runtime import ModelError, Reply, Runtime, Schema, prompt_tokens
 from logwitness.nodes.agent.actions import Call, read_turn, turn_schema
 from logwitness.nodes.agent.briefing import briefing, prompt
-from logwitness.nodes.agent.room import room_for
+from logwitness.nodes.agent.choice import REPLY_TOKENS, Choice
+from logwitness.nodes.agent.room import BRIEF_BELOW, room_for
 from logwitness.nodes.agent.tools import Toolbox
 from logwitness.nodes.agent.view import View
 
@@ -26,6 +29,21 @@ MOST_REPEATS = 2
 TURNS_IN_HAND = 2.5
 _BRIEF_TOOLS = ("search", "context", "count")
 _OPENING = 2
+
+
+def opening(
+    standing: Standing, rules: Draft, settings: Settings, context: int, *, capable: bool
+) -> tuple[View, Choice | None, list[BaseMessage]]:
+    """How an investigation begins. Asked why, a small model gets one choice in place of the loop."""
+    if capable or not standing.case.subject.asks_why:
+        view = View(standing, room_for(context, settings.max_steps))
+        return view, None, briefing(view, rules)
+    room = room_for(min(context, BRIEF_BELOW - 1), 1)
+    view = View(
+        standing, replace(room, line_characters=min(300, context // 12), reply_tokens=REPLY_TOKENS, rejections=1)
+    )
+    choice = Choice(view)
+    return view, choice, choice.messages
 
 
 class Inquiry:
@@ -40,10 +58,11 @@ class Inquiry:
         progress: Callable[[str, int, int], None] | None = None,
     ) -> None:
         self.model, self.standing, self.rules, self._settings = model, standing, rules, settings
-        self._room = room_for(model.context_tokens, settings.max_steps)
-        self._view = View(standing, self._room)
+        self._view, self._choice, self.messages = opening(
+            standing, rules, settings, model.context_tokens, capable=model.capable
+        )
+        self._room = self._view.room
         self.toolbox = Toolbox(self._view, settings, progress)
-        self.messages: list[BaseMessage] = briefing(self._view, rules)
         self.call: Call | None = None
         self.claim: Claim | None = None
         self.prompt_tokens = self.completion_tokens = self.turns = self.forgotten = 0
@@ -59,7 +78,7 @@ class Inquiry:
         if len(self._rejected) > len(set(self._rejected)):
             return "it repeated a rejected claim"
         if len(self._rejected) >= self._room.rejections:
-            return f"{len(self._rejected)} of its claims were rejected"
+            return f"the checks refused {counted(len(self._rejected), 'claim')}"
         if self.turns >= self._room.steps:
             return f"it used all {self._room.steps} of its steps"
         if time.monotonic() >= self._deadline:
@@ -74,6 +93,9 @@ class Inquiry:
 
     def think(self) -> str:
         """Take one turn, leaving the action in `call` or `claim`, and return the thought. Raises `ModelError`."""
+        if self._choice:
+            self.claim = self._choice.read(self._complete(self._choice.schema).data)
+            return ""
         started = time.monotonic()
         must_end = (
             self.turns + 1 >= self._room.steps
@@ -86,16 +108,12 @@ class Inquiry:
         }
         if must_end:
             tools = {}
-            self.messages.append(HumanMessage(prompt("last-turn")))
+        left = min(self._room.steps - self.turns, int(self._turns_of_tokens()))
+        self.messages.append(HumanMessage(prompt("last-turn") if must_end else prompt("turns").format(turns=left)))
         self._forget_what_does_not_fit()
-        schema = turn_schema(self._room, tools, list(self._view.ids), fact=not self.standing.case.subject.asks_why)
-        self.turns += 1
-        reply = self.model.complete(
-            self.messages, schema, max_tokens=self._room.reply_tokens, seconds=max(1.0, self._deadline - started)
-        )
+        fact = not self.standing.case.subject.asks_why
+        reply = self._complete(turn_schema(self._room, tools, list(self.standing.shown), fact=fact))
         self._last_seconds = time.monotonic() - started
-        self.prompt_tokens += reply.prompt_tokens
-        self.completion_tokens += reply.completion_tokens
         thought, action = read_turn(reply.data, self._room, self.toolbox.tools)
         if must_end and isinstance(action, Call):
             raise ModelError("it called a tool when it had to conclude")
@@ -104,13 +122,21 @@ class Inquiry:
         self.call, self.claim = (action, None) if isinstance(action, Call) else (None, action)
         return thought
 
+    def _complete(self, schema: Schema) -> Reply:
+        self.turns += 1
+        seconds = max(1.0, self._deadline - time.monotonic())
+        reply = self.model.complete(self.messages, schema, max_tokens=self._room.reply_tokens, seconds=seconds)
+        self.prompt_tokens += reply.prompt_tokens
+        self.completion_tokens += reply.completion_tokens
+        return reply
+
     def _tool_call(self, call: Call) -> ToolCall:
         return ToolCall(name=call.tool, args=call.arguments, id=f"call-{self.turns}", type="tool_call")
 
     def _forget_what_does_not_fit(self) -> None:
         """Drop the oldest exchanges, never the instructions or the case."""
         room = self.model.context_tokens - self._room.reply_tokens
-        while prompt_tokens(self.messages) > room and len(self.messages) > _OPENING + 1:
+        while prompt_tokens(self.messages) > room and len(self.messages) > _OPENING + 2:
             self.forgotten += isinstance(self.messages.pop(_OPENING), AIMessage)
 
     def act(self, call: Call) -> str:

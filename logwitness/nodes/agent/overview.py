@@ -10,7 +10,7 @@ from logwitness.nodes.agent.view import View, in_time_order
 
 # No line is shorter than this, which bounds how many are worth reading for a given room.
 _LEAST_TOKENS = 20
-# Repeats show how values drift, but past this they only cost money.
+# Repeats show how values drift, but past this they only cost money, unless they make the logs whole.
 _MOST_REPEAT_TOKENS = 25_000
 _LOUDNESS = {"critical": 0, "error": 0, "warning": 1, "debug": 3}
 
@@ -36,7 +36,9 @@ def overview(view: View, required: Sequence[LogRecord], tokens: int) -> str:
     left = take(iter([*required, *_suspects(standing), *(firsts[kind] for kind in kinds if kind in firsts)]), tokens)
     every_kind = len({standing.kind(record) for record in chosen.values()}) == len(standing.spreads)
     if every_kind:
-        take(_repeats(standing, total, most), min(left, _MOST_REPEAT_TOKENS))
+        rest = [record for record in _repeats(standing, total, most) if (record.file, record.line) not in chosen]
+        all_fit = len(chosen) + len(rest) == total and sum(map(view.cost, rest)) <= left
+        take(iter(rest), left + _LEAST_TOKENS if all_fit else min(left, _MOST_REPEAT_TOKENS))
     if len(chosen) == total:
         extent = f"All {counted(total, 'record')}:"
     elif every_kind:

@@ -16,7 +16,6 @@ class Room:
     reply_tokens: int
     thought: int
     explanation: int
-    account: int
     ids: int
     gaps: int
     steps: int
@@ -44,7 +43,6 @@ def room_for(context: int, most_steps: int) -> Room:
             reply_tokens=600,
             thought=60,
             explanation=180,
-            account=100,
             ids=3,
             gaps=1,
             steps=min(2, most_steps),
@@ -61,7 +59,6 @@ def room_for(context: int, most_steps: int) -> Room:
         reply_tokens=2400 if roomy else 1100,
         thought=700 if roomy else 250,
         explanation=800 if roomy else 500,
-        account=300 if roomy else 200,
         ids=6,
         gaps=3,
         steps=most_steps,

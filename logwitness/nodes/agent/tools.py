@@ -1,4 +1,4 @@
-"""What a model may do: seven read-only questions to the logs. Each result is made of ledger entries."""
+"""What a model may do: read-only questions to the logs. Each result is made of ledger entries."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -13,7 +13,7 @@ from pydantic import Field
 from logwitness.analysis.evidence.selection import filters
 from logwitness.analysis.phrases import clock, counted, listed, times
 from logwitness.analysis.question.window import read_moment
-from logwitness.analysis.redaction import CUT, safe
+from logwitness.analysis.redaction import CUT, redact, safe
 from logwitness.analysis.verify.claims.standing import Kind
 from logwitness.config import Settings
 from logwitness.domain.evidence import Level, Selector
@@ -28,6 +28,7 @@ Words = Annotated[str, Field(json_schema_extra={"maxLength": 80})]
 Name = Annotated[str, Field(json_schema_extra={"maxLength": 40})]
 # Its schema depends on the ids shown, so each turn supplies it.
 Id = NewType("Id", str)
+Line = Annotated[int, Field(ge=1, le=10**12)]
 Least = Literal["any", "warning", "error"]
 
 _LEVELS: dict[Least, tuple[Level, ...]] = {
@@ -39,6 +40,7 @@ _LEVELS: dict[Least, tuple[Level, ...]] = {
 _MOST_READ = 400
 _MOST_BY_MEANING = 8
 _NEIGHBOURS = 6
+_PAGE_LINES = 60
 _PERIODS = 12
 _MOST_GROUPS = 8
 _ADDRESS = r"\b(\d{1,3}(?:\.\d{1,3}){3})\b"
@@ -53,9 +55,10 @@ class Toolbox:
         self.notes: list[str] = []
         """Fallbacks since they were last taken, to be shown as steps."""
         self.querying = Querying(view, self._moment)
-        methods = (self.search, self.context, self.follow, self.count, self.baseline, self.never_ran)
+        finding = (self.search, self.grep, self.read, self.context, self.follow)
+        methods = (*finding, self.count, self.querying.query, self.baseline, self.never_ran)
         self.tools: dict[str, StructuredTool] = {
-            method.__name__: StructuredTool.from_function(method) for method in (*methods, self.querying.query)
+            method.__name__: StructuredTool.from_function(method) for method in methods
         }
 
     def search(self, text: Words, service: Name, level: Least, since: Name, until: Name) -> str:
@@ -74,20 +77,39 @@ class Toolbox:
         shown = in_time_order(self._view.fit(dict.fromkeys(records), self._view.room.result_tokens))
         return f"No line has all those words. The nearest:\n{self._view.lines(shown)}"
 
+    def grep(self, pattern: Words, service: Name, since: Name, until: Name) -> str:
+        """Find lines that match a regular expression."""
+        matches = pl.concat_str("raw", "detail", separator="\n", ignore_nulls=True).str.contains(f"(?im){pattern}")
+        try:
+            pl.DataFrame({"raw": [""], "detail": [""]}).select(matches)
+        except pl.exceptions.ComputeError as error:
+            raise InputError("the pattern is not a regular expression, or uses look-around") from error
+        logs, chosen = self._case.incident, filters(self._selector("", service, "any", since, until), matches)
+        found = self._standing.read(logs.records(**chosen, limit=_MOST_READ))
+        # A pattern must not be a way to spell out a secret, so the line has to match as it is shown, too.
+        shown = pl.DataFrame(
+            {"raw": [redact(one.raw) for one in found], "detail": [redact(one.detail or "") for one in found]},
+            {"raw": pl.String, "detail": pl.String},
+        )
+        kept = [one for one, holds in zip(found, shown.select(matches).to_series(), strict=True) if holds]
+        if not kept:
+            return "No line matches."
+        return self._show(kept, logs.count(**chosen).item() if len(kept) == _MOST_READ else len(kept))
+
+    def read(self, file: Words, line: Line) -> str:
+        """Show a file from one of its lines on."""
+        paths = [one.path for one in self._case.incident.files if f"/{one.path}".endswith(f"/{file.strip()}")]
+        if len(paths) != 1:
+            raise InputError(f"{counted(len(paths), 'file')} end in {safe(file, 80)}; give the name as it is listed")
+        found = self._standing.between(paths[0], line, line + _PAGE_LINES)
+        if not (shown := self._view.fit(found, self._view.room.result_tokens)):
+            return "The file has no record there."
+        return f"Lines {shown[0].line} to {shown[-1].end_line}:\n{self._view.lines(shown)}"
+
     def context(self, id: Id) -> str:
         """Show a line with those before and after it in its file."""
-        record = self._record(id)
-        logs, line = self._case.incident, pl.col("line")
-        earlier = (pl.col("end_line") >= record.line - _NEIGHBOURS) & (line <= record.end_line + _NEIGHBOURS)
-        near = self._standing.read(logs.records(files=[record.file], where=earlier, limit=_MOST_READ))
-        near.sort(
-            key=lambda other: (
-                min(abs(other.line - record.end_line), abs(other.end_line - record.line)) * (other != record)
-            )
-        )
-        return self._view.lines(
-            sorted(self._view.fit(near, self._view.room.result_tokens), key=lambda other: other.line)
-        )
+        near = self._view.fit(self._standing.around(self._record(id), _NEIGHBOURS), self._view.room.result_tokens)
+        return self._view.lines(sorted(near, key=lambda other: other.line))
 
     def follow(self, request_id: Words) -> str:
         """Show every line that names a request, instance or address. An evidence id stands for the ids in its line."""
@@ -230,7 +252,8 @@ class Toolbox:
         firsts = {self._standing.kind(record): record for record in reversed(records)}
         ranked = sorted(records, key=lambda r: (firsts[self._standing.kind(r)] is not r, self._standing.is_shared(r)))
         shown = in_time_order(self._view.fit(ranked, self._view.room.result_tokens))
-        return f"{len(shown)} of {counted(total, 'record')}:\n{self._view.lines(shown)}"
+        more = "; since and until reach the others" * (len(shown) < total)
+        return f"{len(shown)} of {counted(total, 'record')}{more}:\n{self._view.lines(shown)}"
 
 
 def _over_time(seconds: pl.DataFrame) -> str:

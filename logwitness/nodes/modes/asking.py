@@ -9,7 +9,7 @@ from langchain_core.messages import HumanMessage, SystemMessage
 
 from logwitness.analysis.verify.claims.claim import RejectedError
 from logwitness.domain.report import Route, Step
-from logwitness.execution.llm.runtime import ModelError, Schema, as_shown
+from logwitness.execution.llm.runtime import ModelError, Runtime, Schema, as_shown
 from logwitness.nodes.state import Context
 
 T = TypeVar("T")
@@ -40,8 +40,8 @@ class Asking:
     show_prompt: bool
     steps: list[Step] = field(default_factory=list)
 
-    def ask(self, prompt_for: Callable[[int], Prompt], accept: Callable[[Mapping[str, Any], str], T]) -> T | None:
-        """The first reply that `accept` does not reject; it is given the reply and the tier's name."""
+    def ask(self, prompt_for: Callable[[int], Prompt], accept: Callable[[Mapping[str, Any], Runtime], T]) -> T | None:
+        """The first reply that `accept` does not reject; it is given the reply and the model."""
         ladder = self.context.ladder
         if self.show_prompt:
             tokens = ladder.likely_context()
@@ -59,7 +59,7 @@ class Asking:
                     prompt_tokens=self.route.prompt_tokens + reply.prompt_tokens,
                     completion_tokens=self.route.completion_tokens + reply.completion_tokens,
                 )
-                accepted = accept(reply.data, model.name)
+                accepted = accept(reply.data, model)
             except ModelError as error:
                 self.steps.append(Step(node=self.node, kind="fallback", detail=f"{model.name} failed: {error}"))
             except RejectedError as error:

@@ -12,6 +12,7 @@ from logwitness.analysis.redaction import safe
 from logwitness.domain.draft import Draft
 from logwitness.domain.record import LogRecord
 from logwitness.domain.report import Answer, Finding, Step
+from logwitness.nodes.diagnose import exact_reply
 from logwitness.nodes.state import Context, State
 
 if TYPE_CHECKING:
@@ -25,20 +26,20 @@ _MOST_FINDINGS = 10
 
 def look_up(state: State, runtime: Runtime[Context]) -> State:
     """A search cannot count or show an absence, so counts and the verdict still come from the whole logs."""
-    from logwitness.analysis import question as questions
     from logwitness.analysis.verify.claims.standing import Standing
     from logwitness.nodes.modes.asking import Asking
     from logwitness.nodes.modes.lines import answer_from
 
     case, rules = state["case"], state["draft"]
-    if exact := questions.answer(case):
+    if (exact := rules.answer or exact_reply(state)) and not exact.declined:
         counted_step = Step(node="look_up", detail="rules: counted the answer exactly")
         return {"draft": replace(rules, answer=exact), "steps": [counted_step]}
     standing = Standing(case, state["comparison"], state["ranking"])
     asking = Asking("look_up", runtime.context, state["route"], state["request"].show_prompt)
     found = _search(standing, runtime.context, asking.steps)
-    draft = answer_from(found, standing, rules, asking) or rules
-    if draft.answer or draft.confidence != rules.confidence:
+    accepted = answer_from(found, standing, rules, asking)
+    draft = accepted.draft if accepted else rules
+    if accepted and accepted.outcome == "decides":
         asking.route = asking.route.model_copy(update={"decided_by": "llm"})
     return {"draft": _with_hits(draft, found, case), "route": asking.route, "steps": asking.steps}
 

@@ -1,16 +1,16 @@
-"""A model's answer from documents, held to the words of the passage that it cites."""
+"""A model's answer from documents, held to the names and numbers of the passage that it cites."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from logwitness.analysis.redaction import safe
 from logwitness.analysis.verify.claims.claim import RejectedError
-from logwitness.analysis.verify.claims.grounding import Facts, faults_of, sentences, unsupported
+from logwitness.analysis.verify.claims.words import invented, left_out, sentences
 from logwitness.domain.report import Background, Passage, Step
-from logwitness.execution.llm.runtime import estimate_tokens, record, text_field
+from logwitness.execution.llm.runtime import Runtime, estimate_tokens, record, text_field
 from logwitness.nodes.agent.view import quoted
 from logwitness.nodes.modes.asking import Asking, Prompt, instructions, prose_in
+from logwitness.sources.catalogue import load_catalogue
 
 # Two or three sentences, and the tokens that hold them whatever they are.
 _ANSWER_CHARACTERS = 400
@@ -18,9 +18,6 @@ _REPLY_TOKENS = 450
 _TOPIC_CHARACTERS = 600
 _PASSAGE_CHARACTERS = 2600
 _WRAPPING_TOKENS = 60
-_ID = r" ?[(\[]K\d+[)\]]"
-# A document cannot know what happened on this system.
-_SPEAKS_OF_HERE = r"(?i)\b(?:here|your|our|(?:this|these|the) (?:incident|outage|case|logs))\b"
 
 
 def explain_from(passages: Sequence[Passage], topic: str, asking: Asking, *, seen: bool) -> Background | None:
@@ -39,21 +36,22 @@ def explain_from(passages: Sequence[Passage], topic: str, asking: Asking, *, see
         documents = "\n\n".join(shown.values())
         return Prompt(told, f"<documents>\n{documents}\n</documents>\n\nQuestion: {asked}", schema, _REPLY_TOKENS)
 
-    def accept(reply: Mapping[str, Any], tier: str) -> Background:
+    def accept(reply: Mapping[str, Any], model: Runtime) -> Background:
         cited = next((passage for passage in passages if passage.id == reply.get("passage")), None)
         if cited is None:
-            raise RejectedError(f"there is no passage {safe(str(reply.get('passage')), 12)}")
-        facts, kept = Facts(_whole(cited)), []
-        for sentence in dict.fromkeys(sentences(re.sub(_ID, "", prose_in(reply, _ANSWER_CHARACTERS)))):
-            if fault := _fault(sentence, facts):
-                detail = f"{safe(sentence, 300)!r} was left out: {safe(fault, 200)}"
+            raise RejectedError("exists", f"there is no passage {safe(str(reply.get('passage')), 12)}")
+        kept = []
+        for sentence in sentences(prose_in(reply, _ANSWER_CHARACTERS)):
+            if detail := _fault(sentence, cited, capable=model.capable):
                 asking.steps.append(Step(node=asking.node, kind="rejected", detail=detail))
             else:
                 kept.append(sentence)
         if not kept:
-            raise RejectedError(f"nothing that it said is in {cited.id}")
+            raise RejectedError("quote", f"nothing that it said is in {cited.id}")
         # The search's order stands, so a weak model cannot push the best passage out of sight.
-        return Background(text=f"{safe(' '.join(kept))} [{cited.id}, in the words of {tier}]", passages=tuple(passages))
+        return Background(
+            text=f"{safe(' '.join(kept))} [{cited.id}, in the words of {model.name}]", passages=tuple(passages)
+        )
 
     return asking.ask(prompt_for, accept)
 
@@ -62,12 +60,11 @@ def _whole(passage: Passage) -> str:
     return " ".join(f"{passage.title}. {passage.text}".split())
 
 
-def _fault(sentence: str, facts: Facts) -> str | None:
-    """Commands and advice are left out too: the reader gets those from the passage itself, word for word."""
-    if sentence.endswith("?"):
-        return "it is a question"
-    if sentence.lower().rstrip(".…") not in facts.lowered and re.search(_SPEAKS_OF_HERE, sentence):
-        return "a document cannot say what happened here"
-    if lacking := unsupported(sentence, facts):
-        return f"the passage does not name {', '.join(lacking[:5])}"
-    return next(faults_of(sentence, facts), None)
+def _fault(sentence: str, passage: Passage, *, capable: bool) -> str | None:
+    """A small model may only pick sentences out of the passage."""
+    whole = _whole(passage)
+    if lacking := invented(sentence, (), load_catalogue().names, whole):
+        return left_out(sentence, lacking, passage.id)
+    if not capable and sentence.lower().rstrip(".…") not in whole.lower():
+        return f"[quote] {safe(sentence, 300)!r} was left out: a small model may only quote {passage.id}"
+    return None
