@@ -63,10 +63,11 @@ def own_words(prose: str, ids: Sequence[str], standing: Standing) -> tuple[str, 
 
 
 def wishes(missing: Sequence[str], standing: Standing, rules: Draft, tier: str) -> tuple[list[Gap], tuple[str, ...]]:
-    """What a model would collect. It may name whatever the logs, the question or a service's dependencies do."""
+    """What a model would collect. It may name what the logs or the question do, and what their services run on."""
     case, links = standing.case, standing.ranking.links
     families = {case.catalogue.family(name) for name in standing.services}
     pointed_to = families | {one.blames for one in standing.ranking.causes}
+    pointed_to |= {known.name for known in case.catalogue.services.values() if known.layer == "host"}
     known = [case.question, *standing.services, *(gap.missing for gap in rules.gaps)]
     known += [
         name
