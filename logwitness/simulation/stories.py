@@ -7,7 +7,7 @@ from typing import Literal
 from logwitness.domain.report import IncidentType, Severity
 from logwitness.simulation.script import read_tables
 
-# "tuned" was at hand while the logwitness agent was written, and "held-out" was written after it.
+# "tuned" was at hand while the logwitness agent was written, and "held-out" was not.
 Families = Literal["all", "tuned", "held-out"]
 
 

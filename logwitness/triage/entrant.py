@@ -8,6 +8,7 @@ from pathlib import Path
 
 from logwitness.analysis.case import Case
 from logwitness.analysis.opening import open_case
+from logwitness.analysis.rank.model import load_ranker
 from logwitness.config import Settings
 from logwitness.domain.record import LogRecord
 from logwitness.domain.report import IncidentSummary, Report
@@ -59,10 +60,13 @@ class Entrant:
             found = _lines_of(report, case)
             records = [LogRecord.from_row(row) for row in case.incident.records().sort("line").iter_rows(named=True)]
         entries = case.catalogue.recognise([r.headline for r in records], [r.service for r in records])
+        read = load_ranker().words.read
         troubled = {index for lines in found.values() for index in lines}
         attacked = {index for one, lines in found.items() if one.incident_type == "security_breach" for index in lines}
         classes = {
-            record.line - 1: class_of(record, known, record.line - 1 in troubled, record.line - 1 in attacked)
+            record.line - 1: class_of(
+                record, read(record), known, record.line - 1 in troubled, record.line - 1 in attacked
+            )
             for record, known in zip(records, entries, strict=True)
         }
         moves = [*_classifications(classes), *(move for one in found for move in _about(one, found[one]))]

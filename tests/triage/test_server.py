@@ -3,6 +3,8 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
@@ -10,6 +12,12 @@ import pytest
 import rigs
 from openenv.core.generic_client import GenericEnvClient
 from watching import started
+
+from logwitness.config import load_settings
+from logwitness.triage.baselines import PlainModel
+from logwitness.triage.episode import Episode
+from logwitness.triage.playing import play
+from logwitness.triage.tasks import TASKS
 
 CLASSIFY = {"action_type": "classify_log", "target_log_indices": [0], "classification": "normal"}
 
@@ -64,11 +72,24 @@ def test_openenv_validates_it(url):
     assert done.returncode == 0 and json.loads(done.stdout)["passed"], done.stdout
 
 
-def test_the_llm_agent_plays_against_a_real_server(cli, monkeypatch):
+@pytest.fixture
+def model_server(monkeypatch):
     with rigs.llama_server() as address:
         monkeypatch.setenv("API_BASE_URL", address)
         monkeypatch.setenv("MODEL_NAME", "smollm2")
-        status, out, err = cli(
-            "triage", "run", "--agent", "llm", "--task", "log_classification", "--episodes", 1, "--format", "json"
-        )
+        yield
+
+
+def test_the_llm_agent_makes_a_move_against_a_real_server(model_server):
+    episode = Episode(replace(TASKS["log_classification"], steps=1), 0)
+    with closing(PlainModel(load_settings())) as player:
+        assert play(episode, player) is None
+    assert episode.steps == 1
+
+
+@pytest.mark.slow
+def test_the_llm_agent_plays_a_whole_episode_against_a_real_server(cli, model_server):
+    status, out, err = cli(
+        "triage", "run", "--agent", "llm", "--task", "log_classification", "--episodes", 1, "--format", "json"
+    )
     assert status == 0 and json.loads(out)["failures"] == [], err

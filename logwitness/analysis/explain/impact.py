@@ -15,12 +15,20 @@ _DOWN = (
     r"|corrupt|already in use|\b(?:is|are|went) (?:down|offline)\b|\bcrashed|\baborting|\bhalted|fatal (?:\w+ )?error"
 )
 
+# An answer that takes this long has kept somebody waiting.
+_SLOW_SECONDS = 2.0
+
 _TYPES: dict[FaultClass, IncidentType] = {
     "intrusion": "security_breach",
     "exhaustion": "resource_exhaustion",
     "config": "config_error",
     "overload": "degradation",
 }
+
+
+def is_slow(record: LogRecord) -> bool:
+    """Whether a line, of any level, shows somebody kept waiting or told to slow down."""
+    return (record.duration or 0) >= _SLOW_SECONDS or record.status == 429
 
 
 def is_down(record: LogRecord) -> bool:
