@@ -42,6 +42,8 @@ class Settings:
     max_seconds: int = 300
     embedding_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     memory_model: str = "Xenova/all-MiniLM-L6-v2"
+    jury_policy: Path | None = None
+    jury_adapter: Path | None = None
     ray_address: str | None = None
     token: str | None = field(default=None, repr=False)
     webhook_url: str | None = field(default=None, repr=False)
@@ -120,6 +122,8 @@ _PATHS = {
     "LOGWITNESS_DATA": "data",
     "LOGWITNESS_FEEDBACK": "feedback",
     "LOGWITNESS_LOCAL_MODEL": "local_model",
+    "LOGWITNESS_JURY_POLICY": "jury_policy",
+    "LOGWITNESS_JURY_ADAPTER": "jury_adapter",
     "LOGWITNESS_SSH_CONFIG": "ssh_config",
 }
 _NUMBERS = {

@@ -31,5 +31,5 @@ class Brain:
         if self.swarm:
             from logwitness.swarm.jury import convene
 
-            jury = resources.enter_context(convene(settings.home, audit_home))
+            jury = resources.enter_context(convene(settings, audit_home))
         return Agent(settings, ladder, ledger, policy, self.request, self.memory, self.planning, jury=jury)

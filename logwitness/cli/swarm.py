@@ -58,7 +58,7 @@ def check(format: options.Format = "text") -> None:
     from logwitness.swarm.jury import convene
 
     plan, seconds, whole = Plan(id="check", incident="check", reason=""), [], True
-    with tempfile.TemporaryDirectory() as scratch, convene(load_settings().home, Path(scratch)) as jury:
+    with tempfile.TemporaryDirectory() as scratch, convene(load_settings(), Path(scratch)) as jury:
         agents = len(jury.link.status().agents)
         for turn in range(_CHECK_VOTES):
             began, dossier = time.perf_counter(), Dossier(action="block_ip", subject="192.0.2.1", payload=True)
@@ -82,6 +82,9 @@ def check(format: options.Format = "text") -> None:
 def train(
     episodes: Episodes = 15,
     iterations: Annotated[int, option(None, "Rounds of PPO.", metavar="N", min=1, max=10_000)] = 20,
+    output: Annotated[
+        Path | None, option(None, "Also write the policy here, promoted or not.", "--output", "-o", metavar="FILE")
+    ] = None,
     seed: options.Seed = 0,
     format: options.Format = "text",
 ) -> None:
@@ -92,7 +95,7 @@ def train(
     settings = load_settings()
     with progress_bars() as progress:
         result = reinforcement.train(
-            settings.home, *_cases(settings, episodes, seed, progress), iterations, seed, progress
+            settings.home, *_cases(settings, episodes, seed, progress), iterations, seed, progress, output
         )
     if format == "json":
         print(result.model_dump_json(indent=2))
@@ -132,7 +135,8 @@ def finetune(
         result = finetuning.finetune(
             model, *_cases(load_settings(), episodes, seed, progress), output, steps, seed, progress
         )
-    said = f"The held-out loss went from {result.loss_before} to {result.loss_after}. The adapter is in {output}."
+    said = f"The held-out loss went from {result.loss_before} to {result.loss_after}. "
+    said += f"LOGWITNESS_JURY_ADAPTER={output} has a juror vote by it."
     print(result.model_dump_json(indent=2) if format == "json" else safe(said))
 
 

@@ -6,11 +6,13 @@ import signal
 import sys
 import time
 from collections import deque
+from pathlib import Path
 
 import zmq
 import zmq.asyncio
 
 from logwitness.domain.evidence import Model
+from logwitness.swarm.adapter import Adapter
 from logwitness.swarm.messages import (
     AgentUpdate,
     AnomalyAlert,
@@ -39,6 +41,7 @@ class Orders(Model):
     key: str
     broadcast_key: str
     policy: Policy
+    adapter: Path | None = None
 
 
 class Agent:
@@ -55,6 +58,8 @@ class Agent:
         self._context = zmq.asyncio.Context()
         self._dealer, self._subscriber = self._context.socket(zmq.DEALER), self._context.socket(zmq.SUB)
         self._listeners: list[asyncio.Task[None]] = []
+        self._adapter = Adapter(orders.adapter) if orders.adapter else None
+        self._thinking: set[asyncio.Task[None]] = set()
 
     def snapshot(self) -> AgentUpdate:
         return AgentUpdate(
@@ -91,7 +96,9 @@ class Agent:
             self._score *= 0.98
             return
         if isinstance(message, Ballot) and self.role in JURORS and self.status != "CONTAINED":
-            await self._vote(message)
+            # A model takes its time, and the agent must go on answering health checks meanwhile.
+            self._thinking.add(task := asyncio.create_task(self._vote(message)))
+            task.add_done_callback(self._thinking.discard)
         elif isinstance(message, HealthCheck):
             steps: dict[Life, Life] = {"PROFILING": "BASELINE", "BASELINE": "MONITOR"}
             self.status = steps.get(self.status, self.status)
@@ -119,6 +126,8 @@ class Agent:
         """Its vote, and the reason."""
         if (dossier := ballot.dossier) is None:
             return ballot.count >= ballot.limit, f"{ballot.count}, against a limit of {ballot.limit}"
+        if self._adapter:
+            return self._adapter.vote(dossier)
         if self.role == "hunter":
             # Each time that patrollers raised this subject before is one more window of its history.
             raised = sum(alert.subject == ballot.subject and alert.ballot != ballot.id for alert in self._alerts)
@@ -129,7 +138,7 @@ class Agent:
         await self._dealer.send(self._sealer.seal(message))
 
     async def _vote(self, ballot: Ballot) -> None:
-        yes, reason = self.decide(ballot)
+        yes, reason = await asyncio.to_thread(self.decide, ballot) if self._adapter else self.decide(ballot)
         await self.send(Cast(ballot=ballot.id, agent=self.id, yes=yes, reason=reason))
         self._last_action = f"voted {'yes' if yes else 'no'} on {ballot.topic} {ballot.subject}"
         if ballot.dossier:

@@ -32,7 +32,7 @@ from logwitness.swarm.records import recorded, track_records
 from logwitness.swarm.roster import DEFAULT_ROLES, Command, Member, Roster
 from logwitness.swarm.wire import RefusedMessageError
 
-VOTE_SECONDS = 2.0
+VOTE_SECONDS, ADAPTER_VOTE_SECONDS = 2.0, 8.0
 ROUND_SECONDS, STARTING_ROUND_SECONDS = 1.0, 0.05
 SPOT_CHECK_ROUNDS = 5
 STRIKES = 2
@@ -53,10 +53,11 @@ class Coordinator:
         policy: Policy,
         roles: Sequence[Role] = DEFAULT_ROLES,
         command: Command | None = None,
+        adapter: Path | None = None,
     ) -> None:
         self._audit, self._policy, self._roles = audit, policy, roles
         self._track = track_records(recorded(audit))
-        self.roster = Roster(folder, policy, command)
+        self.roster = Roster(folder, policy, command, adapter)
         self._bus = Bus(folder, self.roster)
         self._open: dict[str, Count] = {}
         self._spot_checks: deque[str] = deque(maxlen=100)
@@ -123,13 +124,15 @@ class Coordinator:
         return result.passed
 
     async def _count(self, ballot: Ballot) -> ConsensusEvent:
-        """An agent has no say in its own removal."""
+        """An agent has no say in its own removal. No policy says how an adapter must vote, so it gets no spot check."""
         jurors = [m for m in self.roster.members.values() if m.role in JURORS and m.is_ready and m.id != ballot.subject]
+        jurors = [member for member in jurors if not (member.has_adapter and ballot.id in self._spot_checks)]
+        seconds = ADAPTER_VOTE_SECONDS if ballot.dossier and any(m.has_adapter for m in jurors) else VOTE_SECONDS
         self._open[ballot.id] = tally = Count(ballot, {member.id: member.role for member in jurors}, self._track)
         for member in jurors:
             await self._bus.tell(member, ballot)
         with suppress(TimeoutError):
-            await asyncio.wait_for(tally.complete.wait(), VOTE_SECONDS if jurors else 0)
+            await asyncio.wait_for(tally.complete.wait(), seconds if jurors else 0)
         del self._open[ballot.id]
         return tally.result()
 
@@ -210,7 +213,12 @@ class Coordinator:
         """The reserve steps in at once, and a new agent takes its place."""
         self.roster.remove(member.id)
         reserve = next((m for m in self.roster.members.values() if m.role == "idle" and m.is_ready), None)
-        if reserve and await self._propose("redistribute", f"{reserve.id} to {member.role}", 1, 1):
+        # The reserve has no model loaded.
+        if (
+            reserve
+            and not member.has_adapter
+            and await self._propose("redistribute", f"{reserve.id} to {member.role}", 1, 1)
+        ):
             await self._reassign(reserve, member.role)
             new = self.roster.create("idle")
         else:

@@ -10,11 +10,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from logwitness.config import Settings
 from logwitness.domain.action import Decision, Outcome, Plan
 from logwitness.domain.dossier import Dossier
 from logwitness.errors import UnavailableError, missing_extra
 from logwitness.remediation.jury import Advice
 from logwitness.swarm import promotions
+from logwitness.swarm.adapter import READER, base_of
 from logwitness.swarm.audit import AuditLog
 from logwitness.swarm.messages import Case, Role, SwarmStatus
 from logwitness.swarm.records import recorded
@@ -54,17 +56,22 @@ class SwarmJury:
 
 
 @contextmanager
-def convene(home: Path, audit_home: Path, roles: Sequence[Role] = ()) -> Iterator[SwarmJury]:
-    """Start a swarm with the policy of `home`, and wait until every agent is ready."""
+def convene(settings: Settings, audit_home: Path, roles: Sequence[Role] = ()) -> Iterator[SwarmJury]:
+    """Start a swarm with the policy and the adapter that the settings name, and wait until every agent is ready."""
     _require_extra()
     from logwitness.swarm.link import SOCKET, Link, Setup
-    from logwitness.swarm.roster import DEFAULT_ROLES, START_SECONDS, python_module
+    from logwitness.swarm.roster import DEFAULT_ROLES, LOADING_SECONDS, START_SECONDS, python_module
 
-    audit, policy = AuditLog(audit_home), promotions.current(home)
+    audit, adapter = AuditLog(audit_home), settings.jury_adapter and settings.jury_adapter.resolve()
+    policy = promotions.named(settings.jury_policy) if settings.jury_policy else promotions.current(settings.home)
+    if adapter:
+        base_of(adapter)
     recorded(audit)  # A log that has been tampered with is refused here, with its reason.
     # A socket's path may have about 100 characters, so the folder is a short one, and `home` only points to it.
     with tempfile.TemporaryDirectory(prefix="logwitness-", ignore_cleanup_errors=True) as name:
-        setup = Setup(folder=name, audit_home=str(audit_home), policy=policy, roles=tuple(roles or DEFAULT_ROLES))
+        setup = Setup(
+            folder=name, audit_home=str(audit_home), policy=policy, roles=tuple(roles or DEFAULT_ROLES), adapter=adapter
+        )
         process = subprocess.Popen(python_module("logwitness.swarm.service"), stdin=subprocess.PIPE)
         pointer = audit_home / "swarm" / "running" / str(process.pid)
         try:
@@ -73,9 +80,13 @@ def convene(home: Path, audit_home: Path, roles: Sequence[Role] = ()) -> Iterato
                 process.stdin.write(f"{setup.model_dump_json()}\n".encode())
             pointer.parent.mkdir(parents=True, exist_ok=True)
             pointer.write_text(name)
-            deadline = time.monotonic() + START_SECONDS
+            deadline = time.monotonic() + (LOADING_SECONDS if adapter else START_SECONDS)
             with closing(Link(Path(name))) as link:
-                while not (Path(name, SOCKET).exists() and link.status().ready):
+                readers: set[str] = set()
+                while not (status := link.status() if Path(name, SOCKET).exists() else SwarmStatus()).ready:
+                    readers |= {one.id for one in status.agents if adapter and one.role == READER}
+                    if len(readers) > setup.roles.count(READER):
+                        raise UnavailableError(f"LOGWITNESS_JURY_ADAPTER: the juror could not load {adapter}")
                     if process.poll() is not None or time.monotonic() > deadline:
                         raise UnavailableError("the swarm did not start; logwitness swarm check tests it by itself")
                     time.sleep(0.05)

@@ -14,7 +14,7 @@ from logwitness.swarm.wire import decode, encode
 
 SERVICE, SOCKET = "logwitness.swarm.Jury", "control"
 # A review may have to wait out a ballot on the threat level before its own.
-_SECONDS = 10.0
+_SECONDS = 16.0
 _Answer = TypeVar("_Answer", bound=Model)
 
 
@@ -25,6 +25,7 @@ class Setup(Model):
     audit_home: str
     policy: Policy
     roles: tuple[Role, ...]
+    adapter: Path | None = None
 
 
 class Link:

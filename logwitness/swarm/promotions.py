@@ -10,14 +10,21 @@ from logwitness.swarm.policies import POLICY_VERSION, Policy
 
 def current(home: Path) -> Policy:
     """The policy that jurors follow."""
-    if not (files := _files(home)):
-        return Policy()
+    return _read(files[-1], "run logwitness swarm rollback") if (files := _files(home)) else Policy()
+
+
+def named(path: Path) -> Policy:
+    """The policy in a file that `swarm train --output` wrote."""
+    return _read(path, "change LOGWITNESS_JURY_POLICY").model_copy(update={"name": path.stem})
+
+
+def _read(path: Path, remedy: str) -> Policy:
     try:
-        policy = Policy.model_validate_json(files[-1].read_bytes())
+        policy = Policy.model_validate_json(path.read_bytes())
     except (OSError, ValidationError) as error:
-        raise InputError(f"{files[-1]} is not a policy: run logwitness swarm rollback") from error
+        raise InputError(f"{path} is not a policy: {remedy}") from error
     if policy.version > POLICY_VERSION:
-        raise InputError(f"{files[-1]} is from a newer logwitness: upgrade, or run logwitness swarm rollback")
+        raise InputError(f"{path} is from a newer logwitness: upgrade, or {remedy}")
     return policy
 
 
@@ -25,11 +32,11 @@ def promote(home: Path, policy: Policy) -> Policy:
     """Put a policy in use from the next `watch --swarm` on, and return it with its name."""
     files = _files(home)
     name = f"trained-{int(files[-1].stem[-4:]) + 1 if files else 1:04}"
-    path, named = home / "swarm" / "policies" / f"{name}.json", policy.model_copy(update={"name": name})
+    path, promoted = home / "swarm" / "policies" / f"{name}.json", policy.model_copy(update={"name": name})
     path.parent.mkdir(parents=True, exist_ok=True)
-    (draft := path.with_suffix(".new")).write_text(named.model_dump_json())
+    (draft := path.with_suffix(".new")).write_text(promoted.model_dump_json())
     draft.replace(path)
-    return named
+    return promoted
 
 
 def roll_back(home: Path) -> Policy:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from logwitness.swarm.adapter import READER
 from logwitness.swarm.agent import COORDINATOR, Orders
 from logwitness.swarm.messages import AgentUpdate, Role
 from logwitness.swarm.policies import Policy
@@ -16,6 +17,8 @@ from logwitness.swarm.wire import Opener, Sealer
 DEFAULT_ROLES: tuple[Role, ...] = ("patroller", "patroller", "hunter", "hunter", "healer", "containment")
 # An agent that has not answered for this long is hung. A busy machine may take far longer to start one.
 SILENT_SECONDS, START_SECONDS = 5.0, 60.0
+# One with an adapter has to load a language model first.
+LOADING_SECONDS = 600.0
 
 # The command line that runs the agent with a given id.
 Command = Callable[[str], Sequence[str]]
@@ -38,6 +41,7 @@ class Member:
     latest: AgentUpdate
     heard: float = field(default_factory=time.monotonic)
     strikes: int = 0
+    has_adapter: bool = False
 
     def hear(self, update: AgentUpdate) -> None:
         """Take its snapshot. Once ready it stays so: falling back to starting would dodge the spot checks."""
@@ -51,15 +55,18 @@ class Member:
 
     @property
     def is_dead(self) -> bool:
-        patience = START_SECONDS if self.latest.status == "NEW" else SILENT_SECONDS
+        start = LOADING_SECONDS if self.has_adapter else START_SECONDS
+        patience = start if self.latest.status == "NEW" else SILENT_SECONDS
         return self.process.poll() is not None or time.monotonic() - self.heard > patience
 
 
 class Roster:
     """Each agent has a key of its own, which dies with it."""
 
-    def __init__(self, folder: Path, policy: Policy, command: Command | None = None) -> None:
-        self._folder, self._policy, self._started = folder, policy, 0
+    def __init__(
+        self, folder: Path, policy: Policy, command: Command | None = None, adapter: Path | None = None
+    ) -> None:
+        self._folder, self._policy, self._adapter, self._started = folder, policy, adapter, 0
         self._command = command or (lambda _: python_module("logwitness.swarm.agent"))
         self.members: dict[str, Member] = {}
         self.opener = Opener({})
@@ -75,6 +82,7 @@ class Roster:
             key=key.hex(),
             broadcast_key=self.broadcast_key.hex(),
             policy=self._policy,
+            adapter=self._adapter if role == READER else None,
         )
         process = subprocess.Popen(self._command(id), stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
         assert process.stdin
@@ -82,7 +90,7 @@ class Roster:
             process.stdin.write(f"{orders.model_dump_json()}\n".encode())
         self.opener.keys[id] = key
         first = AgentUpdate(id=id, role=role, status="NEW", pid=process.pid)
-        self.members[id] = Member(id, role, process, Sealer(COORDINATOR, key), first)
+        self.members[id] = Member(id, role, process, Sealer(COORDINATOR, key), first, has_adapter=bool(orders.adapter))
         return self.members[id]
 
     def remove(self, id: str) -> None:

@@ -56,4 +56,5 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     setup = Setup.model_validate_json(sys.stdin.readline())
     folder = Path(setup.folder)
-    asyncio.run(serve(Coordinator(folder, AuditLog(Path(setup.audit_home)), setup.policy, setup.roles), folder))
+    audit = AuditLog(Path(setup.audit_home))
+    asyncio.run(serve(Coordinator(folder, audit, setup.policy, setup.roles, adapter=setup.adapter), folder))

@@ -8,13 +8,16 @@ import stat
 import sys
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import zmq
 from watching import agent, until, watched
 
+from logwitness.config import Settings, load_settings
 from logwitness.domain.dossier import Dossier
+from logwitness.errors import InputError
 from logwitness.swarm.audit import AuditLog
 from logwitness.swarm.coordinator import EMERGENCY_FROM, Coordinator
 from logwitness.swarm.jury import convene
@@ -32,7 +35,7 @@ def entries(home, kind):
 
 
 def test_the_jury_lets_an_attack_be_blocked_and_holds_back_a_look_alike(home, cli):
-    with convene(home, home) as jury:
+    with convene(load_settings(), home) as jury:
         attacked, _ = watched("ssh-root-guessing", agent(jury=jury))
         spared, (report,) = watched("backup-with-old-password", agent(jury=jury))
         (swarm,) = json.loads(cli("swarm", "status", "--format", "json")[1])["swarms"]
@@ -44,7 +47,7 @@ def test_the_jury_lets_an_attack_be_blocked_and_holds_back_a_look_alike(home, cl
 
 
 def test_a_killed_agent_is_replaced_and_a_dead_swarm_holds_back_only_containments(home):
-    with convene(home, home) as jury:
+    with convene(load_settings(), home) as jury:
         victim = jury.link.status().agents[4]
         os.kill(victim.pid, signal.SIGKILL)
         until(lambda: (now := jury.link.status()).ready and victim.id not in [one.id for one in now.agents])
@@ -59,7 +62,7 @@ def test_a_killed_agent_is_replaced_and_a_dead_swarm_holds_back_only_containment
 
 
 def test_only_the_owner_reaches_the_sockets_and_a_forged_vote_is_refused(home):
-    with convene(home, home) as jury, zmq.Context() as context, context.socket(zmq.DEALER) as stranger:
+    with convene(load_settings(), home) as jury, zmq.Context() as context, context.socket(zmq.DEALER) as stranger:
         folder = Path((home / f"swarm/running/{jury.process.pid}").read_text())
         assert stat.S_IMODE(folder.stat().st_mode) == 0o700
         stranger.connect(f"ipc://{folder}/router")
@@ -120,6 +123,15 @@ def test_a_run_of_containments_calls_up_the_reserve_and_then_stops_them(home):
         "redistribute",
         "emergency",
     }
+
+
+def test_the_settings_name_the_policy_and_refuse_what_is_no_adapter(home, tmp_path):
+    policy = Path(__file__).parents[1] / "samples/policy-v1.json"
+    with convene(replace(load_settings(), jury_policy=policy), home, ["patroller"]) as jury:
+        (vote,) = jury.link.review(Case(plan="1", dossier=GUILTY, time=0)).votes
+    assert (vote.yes, vote.reason) == (True, "by the policy policy-v1")
+    with pytest.raises(InputError, match="holds no adapter"), convene(Settings(home, jury_adapter=tmp_path), home):
+        pass
 
 
 def test_the_smoke_test(cli):

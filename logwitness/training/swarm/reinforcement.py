@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 
 from logwitness.domain.evidence import Model
-from logwitness.errors import missing_extra
+from logwitness.errors import InputError, missing_extra
 from logwitness.swarm import promotions
 from logwitness.swarm.policies import JURORS, Layer, Policy
 from logwitness.swarm.records import Record
@@ -42,9 +42,15 @@ def train(
     iterations: int,
     seed: int,
     progress: Callable[[str, int, int], None],
+    output: Path | None = None,
 ) -> Trained:
-    """Train, compare, and promote if it is better."""
+    """Train, compare, and promote if it is better. `output` gets the policy either way."""
     policy, coin = _fit(training, iterations, seed, progress), Random(seed)
+    try:
+        if output:
+            output.write_text(policy.model_dump_json())
+    except OSError as error:
+        raise InputError(f"--output {output}: {error.strerror}") from error
     trained, current = reward_of(policy, held_out), reward_of(promotions.current(home), held_out)
     return Trained(
         cases=len(training),
