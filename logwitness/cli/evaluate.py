@@ -30,10 +30,13 @@ def evaluate(
     ] = None,
     every: Annotated[int, option(INPUT, "With --corpus: take every Nth incident.", metavar="N", min=1)] = 1,
     scenario: Annotated[
-        str, option(INPUT, "normal, overload, intrusion, crash, mixed or lookalikes.", metavar="NAME")
+        str, option(INPUT, "normal, overload, intrusion, crash, mixed, stubborn, all or lookalikes.", metavar="NAME")
     ] = "mixed",
     episodes: Annotated[int, option(INPUT, "How many systems to watch.", metavar="N", min=1, max=10_000)] = 10,
     max_incidents: Annotated[int, option(INPUT, "The incidents in each.", metavar="N", min=1, max=200)] = 5,
+    agent: Annotated[
+        Literal["logwitness", "restart"], option(INPUT, "restart is a baseline: it restarts whatever logged the error.")
+    ] = "logwitness",
     seed: options.Seed = 0,
     llm: options.Llm = "auto",
     classifier: options.Classifier = "auto",
@@ -57,13 +60,15 @@ def evaluate(
 
     if plot:
         plots.check_target(plot)
-    trial = scores.Trial(scenario=scenario.lower(), episodes=episodes, max_incidents=max_incidents, seed=seed)
+    trial = scores.Trial(
+        scenario=scenario.lower(), episodes=episodes, max_incidents=max_incidents, seed=seed, agent=agent
+    )
     brain = Brain(Request(llm="none" if no_llm else llm, classifier=classifier), not no_memory, not no_planning, swarm)
     with ExitStack() as resources:
         scratch = Path(resources.enter_context(tempfile.TemporaryDirectory()))
         ledger = resources.enter_context(closing(Ledger(None)))
-        agent = brain.open(load_settings(), ledger, SIMULATED_POLICY, scratch, resources)
-        result = scores.evaluate(trial, agent, resources.enter_context(progress_bars()))
+        watcher = brain.open(load_settings(), ledger, SIMULATED_POLICY, scratch, resources)
+        result = scores.evaluate(trial, watcher, resources.enter_context(progress_bars()))
     print(result.model_dump_json(indent=2) if format == "json" else _as_text(result))
     if plot:
         plots.draw(result, plot)
@@ -92,13 +97,14 @@ def _on_corpus(part: Literal["locked", "open"], every: int, llm: str, classifier
 def _as_text(scores: "Scores") -> str:
     def row(label: str, name: str, style: str, unit: str = "") -> str:
         value, interval = getattr(scores, name), scores.intervals.get(name)
-        if value is None or (not scores.incidents and "%" in style):
+        if value is None or (scores.incidents == scores.incurable and "%" in style):
             return f"{label:<34}       -"
         between = f"   {interval[0]:{style}} to {interval[1]:{style}}{unit}" if interval else ""
         return f"{label:<34}{f'{value:{style}}{unit}':>8}{between}"
 
     switches = {"memory": scores.memory, "planning": scores.planning, "swarm": scores.swarm}
     used = ", ".join([*(f"{name} {'on' if on else 'off'}" for name, on in switches.items()), f"llm {scores.llm}"])
+    used = "restarting whatever logged the error" if scores.agent == "restart" else used
     lookalikes = f" and {scores.lookalikes} harmless look-alikes" if scores.lookalikes else ""
     return "\n".join(
         [
@@ -110,6 +116,8 @@ def _as_text(scores: "Scores") -> str:
             row("MTTR, remedy not the obvious one", "mttr_not_obvious", ".0f", " s"),
             row("False alarms", "false_alarms", ".0f"),
             row("Missed", "missed", ".0f"),
+            *([row(f"Handed over, of {scores.incurable} incurable", "handed_over", ".0f")] if scores.incurable else []),
+            row("Harmful actions", "harmful_actions", ".0f"),
             row("Wrong containments", "wrong_containments", ".0f"),
             row("Actions with no fault", "needless_actions", ".0f"),
             *(f"Note: {said}" for said in scores.fallbacks),

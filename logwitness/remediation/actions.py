@@ -1,5 +1,6 @@
 """The four actions: what each acts on, what it risks, how it is undone, and which suit each class of fault."""
 
+import re
 from dataclasses import dataclass
 
 from logwitness.domain.action import Action, Risk, TargetKind
@@ -54,3 +55,18 @@ REMEDIES: dict[FaultClass | None, tuple[Action, ...]] = {
     "normal": (),
     None: ("restart_service", "reroute_traffic"),
 }
+
+_FULL_STORAGE = (
+    r"(?i)no space left|\benospc\b|no free inodes|\bout of (?:disk|inodes|space|storage)|database space exceeded"
+    r"|\b(?:disk|volume|partition|file ?system|storage)(?: is)? ?(?:full|quota|pressure|watermark|resource limit)"
+    r"|\b(?:not enough|insufficient|low on) (?:\w+ )?(?:disk|space|storage)|disk (?:usage exceeded|space is insuff)"
+)
+# The kernel uses the same words when it has no more file watches to give, and a restart does free those.
+_WATCHES = r"(?i)inotify|file watchers"
+
+
+def futility(action: Action, message: str) -> str | None:
+    """Why an action cannot cure the fault that this message states, if that is certain."""
+    if action == "restart_service" and re.search(_FULL_STORAGE, message) and not re.search(_WATCHES, message):
+        return "a restart frees no disk space, and the service may not start again"
+    return None

@@ -8,7 +8,7 @@ from logwitness.domain.report import Step
 from logwitness.execution.llm.ladder import Ladder
 from logwitness.execution.llm.runtime import ModelError
 from logwitness.memory.recall import Recalled
-from logwitness.remediation.actions import ACTIONS, REMEDIES
+from logwitness.remediation.actions import ACTIONS, REMEDIES, futility
 from logwitness.remediation.advice import advise
 
 
@@ -105,7 +105,7 @@ class Planner:
         )
         if any(attempt.plan.title == plan.title for attempt in self.tried):
             return None
-        if reason := self.vet(plan):
+        if reason := futility(action, self.template) or self.vet(plan):
             self.steps.append(Step(node="plan", kind="rejected", detail=f"not {plan.title}: {reason}"))
             return None
         return plan

@@ -15,6 +15,8 @@ SCENARIOS = {
     "crash": ("crash",),
     "mixed": ("overload", "intrusion", "crash"),
     "lookalikes": ("intrusion", "lookalike"),
+    "stubborn": ("stubborn",),
+    "all": ("overload", "intrusion", "crash", "stubborn"),
 }
 # The calm before each fault, in seconds: long enough for the check of the last repair to have ended.
 CALM_SECONDS = (70.0, 110.0)

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 import tomli
 
-FaultKind = Literal["overload", "intrusion", "crash", "lookalike"]
+FaultKind = Literal["overload", "intrusion", "crash", "lookalike", "stubborn"]
 
 # The remedy that a person would try first, knowing only the kind of fault.
 OBVIOUS: dict[FaultKind, str] = {"overload": "reroute_traffic", "intrusion": "block_ip", "crash": "restart_service"}

@@ -17,12 +17,14 @@ PATIENCE = timedelta(minutes=5)
 LOOKALIKE_LASTS = timedelta(seconds=60)
 # A run goes on this long after its last fault, so that the check of the last repair can end.
 EPILOGUE = timedelta(seconds=60)
+# A restart, or a move to a standby, that cures nothing still costs the service this long.
+DOWNTIME = timedelta(seconds=6)
 _USUAL_CYCLE = timedelta(minutes=2)
 # How often a fault logs its own lines, and how often its victims do, in a minute.
 _ONGOING_RATE = 60
 _SYMPTOM_RATE = 40
-# The share of its usual work that an overloaded service still gets done.
-_OVERLOADED_SHARE = 0.3
+# The share of its usual work that a service still gets done when overloaded, and with a stubborn fault.
+_OVERLOADED_SHARE, _LIMPING_SHARE = 0.3, 0.5
 # Lines logged together follow one another by this much, and victims notice a fault a little later.
 _BEAT = timedelta(milliseconds=40)
 _LAG = timedelta(seconds=1)
@@ -52,13 +54,17 @@ class Fault:
 
 @dataclass(frozen=True)
 class Deed:
-    """An action that was taken, during which fault, and whether it cured it."""
+    """An action that was taken, during which fault, and whether it cured it.
+
+    It `harmed` if it cured nothing and took down a service that was working, or if it shut out someone innocent.
+    """
 
     time: datetime
     action: str
     target: str
     fault: int | None
     cured: bool
+    harmed: bool
 
 
 class World:
@@ -78,6 +84,8 @@ class World:
         self._next = next(self._schedule, None)
         self._calm_since = start
         self._waiting: list[Line] = []
+        # The services that an action took down, and until when.
+        self._stopped: dict[str, datetime] = {}
 
     @property
     def fault(self) -> Fault | None:
@@ -97,7 +105,7 @@ class World:
             began = self._calm_since + timedelta(seconds=self._next.after)
             if began < self.now + STEP:
                 self._begin(self._next.family, max(began, self.now))
-        lines = [*self._waiting, *self._routine(), *self._noise(), *self._trouble(), *self._metrics()]
+        lines = [*self._waiting, *self._routine(), *self._noise(), *self._trouble(), *self._harm(), *self._metrics()]
         self.now += STEP
         self._waiting = [line for line in lines if line.time >= self.now]
         heard = (line for line in lines if dict(line.fields).get("client_ip") not in self.blocked)
@@ -111,7 +119,15 @@ class World:
         """Take an action. It cures the fault only if it is a remedy for it, and is aimed at the right target."""
         fault = self.fault
         cures = fault is not None and action in fault.family.cures and target == fault.target(action)
-        self.deeds.append(Deed(self.now, action, target, fault.number if fault else None, cures))
+        touched = [
+            name for name, host in self.hosts.items() if target == (host if action == "isolate_server" else name)
+        ]
+        stopped = [] if cures else [name for name in touched if self._working(name, self.now)]
+        innocent = action == "block_ip" and not cures
+        self.deeds.append(
+            Deed(self.now, action, target, fault.number if fault else None, cures, bool(stopped) or innocent)
+        )
+        self._stopped |= dict.fromkeys(stopped, self.now + DOWNTIME)
         if fault and cures:
             self._end(fault, cured=True)
         if action == "block_ip":
@@ -120,9 +136,9 @@ class World:
             self._restart(target)
         else:
             # A standby takes over: one service's traffic, or all that an isolated host ran.
-            for name, host in self.hosts.items():
-                if target == (name if action == "reroute_traffic" else host):
-                    self.hosts[name] = f"{host.rpartition('-')[0]}-{int(host.rpartition('-')[2]) + 10}"
+            for name in touched:
+                stem, _, number = self.hosts[name].rpartition("-")
+                self.hosts[name] = f"{stem}-{int(number) + 10}"
 
     def _begin(self, family: Family, time: datetime) -> None:
         free = sorted({f"203.0.113.{n}" for n in range(2, 250)} - self.blocked) or ["2001:db8::bad"]
@@ -137,6 +153,7 @@ class World:
 
     def _end(self, fault: Fault, cured: bool) -> None:
         fault.ended, fault.cured, self._calm_since = self.now, cured, self.now
+        self._stopped.pop(fault.family.service, None)
         self._waiting = [line for line in self._waiting if line.fault != fault.number]
 
     def _restart(self, name: str) -> None:
@@ -144,6 +161,8 @@ class World:
         later, fault = self.now + timedelta(seconds=self._random.uniform(2, 6)), self.fault
         if fault and fault.family.kind == "crash" and fault.family.service == name:
             self._waiting += self._say(fault.family.opening, later, name, fault, is_cause=True)
+        elif fault and fault.family.kind == "stubborn" and fault.family.service == name:
+            self._stopped[name] = datetime.max
         else:
             self._waiting += self._say(self._script.services[name].started, later, name)
 
@@ -166,15 +185,22 @@ class World:
         moments = [time for time in self._moments(_ONGOING_RATE) if time > fault.began + len(family.opening) * _BEAT]
         for time in [fault.began] * (fault.began >= self.now and not family.opening) + moments:
             yield from self._say(family.ongoing, time, service.name, fault, is_cause=True)
-        symptoms = {"crash": service.down, "overload": service.slow}.get(family.kind, ())
+        symptoms = {"crash": service.down, "overload": service.slow, "stubborn": service.down[-1:]}.get(family.kind, ())
         for time in self._moments(_SYMPTOM_RATE):
             if time > fault.began + _LAG:
                 yield from self._say(symptoms, time, service.name, fault)
 
+    def _harm(self) -> Iterator[Line]:
+        """What the callers of a service log while an action has it down."""
+        for name, until in self._stopped.items():
+            for time in self._moments(_SYMPTOM_RATE) if until > self.now else ():
+                if time < until:
+                    yield from self._say(self._script.services[name].down, time, name, self.fault)
+
     def _metrics(self) -> Iterator[Line]:
         for service in self._script.services.values():
             time = self.now + STEP - _BEAT
-            strained = 0 < self._working(service.name, time) < 1
+            strained = self._working(service.name, time) == _OVERLOADED_SHARE
             yield self._sample(service, time, self.fault if strained else None)
 
     def _sample(self, service: Service, time: datetime, fault: Fault | None) -> Line:
@@ -186,9 +212,11 @@ class World:
     def _working(self, service: str, time: datetime) -> float:
         """The share of its usual work that a service gets done."""
         fault = self.fault
+        if time < self._stopped.get(service, time):
+            return 0.0
         if fault is None or fault.family.service != service or time < fault.began:
             return 1.0
-        return {"crash": 0.0, "overload": _OVERLOADED_SHARE}.get(fault.family.kind, 1.0)
+        return {"crash": 0.0, "overload": _OVERLOADED_SHARE, "stubborn": _LIMPING_SHARE}.get(fault.family.kind, 1.0)
 
     def _moments(self, per_minute: float) -> Iterator[datetime]:
         time = self.now

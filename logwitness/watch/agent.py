@@ -10,6 +10,7 @@ from logwitness.domain.request import Request
 from logwitness.execution.llm.ladder import Ladder
 from logwitness.memory.ledger import Ledger
 from logwitness.memory.recall import Recall
+from logwitness.remediation.alone import Alone
 from logwitness.remediation.executor import Executor
 from logwitness.remediation.jury import Jury
 from logwitness.remediation.policy import Policy
@@ -33,4 +34,5 @@ class Agent:
     def repairs(self, executor: Executor, now: Callable[[], datetime]) -> Repairs:
         """The control plane for one system, on its clock."""
         recall = Recall(self.ledger, self.settings) if self.memory else None
-        return Repairs(executor, self.ledger, self.policy, recall, self.ladder, self.planning, now, self.ask, self.jury)
+        jury = self.jury or Alone()
+        return Repairs(executor, self.ledger, self.policy, recall, self.ladder, self.planning, now, self.ask, jury)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from logwitness.analysis.scan.logset import LogSet
 from logwitness.domain.action import Action, Change
 from logwitness.memory.ledger import Ledger
 from logwitness.remediation.executor import RefusedError
@@ -29,11 +30,16 @@ def watch_world(
     world: World, agent: Agent, options: WatchOptions, tell: Callable[[Event], None], tick: float = 0.0
 ) -> Iterator[Watch]:
     """A watch over a world, with the half hour before it as the baseline."""
-    with scan_chunks(_cut(healthy_lines(world.seed, world.now), {}), ReadOptions()) as healthy:
+    with healthy_logs(world) as healthy:
         options = replace(options, baseline=Baseline(healthy, ("the simulator's healthy half hour",)))
         # A real Prometheus knows nothing of this world, or of its clock.
         agent = replace(agent, request=replace(agent.request, metrics=("none",)))
         yield Watch(SimulatedFeed(world, tick), SimulatedSystem(world), agent, options, tell)
+
+
+def healthy_logs(world: World) -> LogSet:
+    """The half hour before a world's present. The caller closes it."""
+    return scan_chunks(_cut(healthy_lines(world.seed, world.now), {}), ReadOptions())
 
 
 def next_start(ledger: Ledger) -> datetime:

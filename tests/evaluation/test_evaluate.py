@@ -2,7 +2,10 @@ import json
 
 import pytest
 
+from logwitness.evaluation.episodes import play_restarts
 from logwitness.evaluation.intervals import of_count, of_share
+from logwitness.simulation.scenarios import recurring
+from logwitness.simulation.world import World
 
 
 def scores(cli, *flags):
@@ -32,7 +35,16 @@ def test_nothing_is_done_on_a_normal_day(cli):
     assert result["needless_actions"] == 0 and result["simulated_seconds"] >= 1800
 
 
+@pytest.mark.parametrize(("family", "cured"), [("jvm-heap", True), ("shared-volume-full", False)])
+def test_the_baseline_restarts_whatever_logged_the_error(family, cured):
+    episode = play_restarts(world := World(recurring(family, 1), 0))
+    (fault,) = episode.faults
+    assert fault.actions[0] == f"restart_service {world.faults[0].family.service}"
+    assert (fault.recovered, fault.curable, episode.harmful_actions == 0) == (cured,) * 3 and not fault.handed_over
+
+
 @pytest.mark.slow
-def test_the_jury_halves_wrong_containments_and_misses_no_more(cli):
-    alone, jury = (scores(cli, "--scenario", "lookalikes", "--seed", 300, *flag) for flag in ([], ["--swarm"]))
-    assert 2 * jury["wrong_containments"] <= alone["wrong_containments"] > 0 and jury["missed"] <= alone["missed"]
+@pytest.mark.parametrize("flags", [[], ["--swarm"]], ids=["alone", "jury"])
+def test_with_the_dossier_most_look_alikes_are_spared_and_most_attacks_stopped(cli, flags):
+    result = scores(cli, "--scenario", "lookalikes", "--seed", 300, "--episodes", 4, *flags)
+    assert 2 * result["wrong_containments"] < result["lookalikes"] and result["success_rate"] > 0.8

@@ -3,6 +3,7 @@ import pytest
 from logwitness.domain.action import Incident, Plan, Target
 from logwitness.domain.record import LogRecord
 from logwitness.errors import InputError
+from logwitness.remediation.actions import futility
 from logwitness.remediation.peers import peer_of
 from logwitness.remediation.policy import Policy
 from logwitness.remediation.safety import objection
@@ -62,3 +63,17 @@ def test_the_safety_schema(action, kind, name, reason):
 def test_a_policy_that_could_mislead_is_refused(options):
     with pytest.raises(InputError):
         Policy(**options)
+
+
+@pytest.mark.parametrize(
+    ("message", "futile"),
+    [
+        ("write /data/x: no space left on device", True),
+        ("Disk quota exceeded", True),
+        ("flood stage disk watermark [95%] exceeded", True),
+        ("java.lang.OutOfMemoryError: Java heap space", False),
+        ("inotify_add_watch failed: No space left on device", False),
+    ],
+)
+def test_a_restart_is_futile_only_where_storage_has_run_out(message, futile):
+    assert bool(futility("restart_service", message)) == futile and not futility("reroute_traffic", message)

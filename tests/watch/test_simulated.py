@@ -33,6 +33,27 @@ def test_the_world_is_seeded_and_a_wrong_action_cures_nothing():
         assert world.faults[0].cured == cured
 
 
+def test_a_wrong_remedy_takes_a_working_service_down():
+    world = World(recurring("postgresql-disk-full", 1), 0)
+    while not world.fault:
+        world.step()
+    world.act("restart_service", "postgresql")
+    later = [line for _ in range(4) for line in world.step()]
+    assert world.deeds[0].harmed and any("Connection refused" in line.message for line in later[-150:])
+    world.act("reroute_traffic", "postgresql")
+    assert world.faults[0].cured and not world.deeds[1].harmed
+
+
+def test_a_full_disk_is_never_met_with_a_restart():
+    world, _ = watched("postgresql-disk-full", agent())
+    assert actions(world) == ["reroute_traffic"] and world.faults[0].cured
+
+
+def test_without_a_jury_a_look_alike_waits_for_a_person_too():
+    world, reports = watched("backup-with-old-password", agent())
+    assert (world.deeds, reports[-1].decision.verdict, reports[-1].decision.by) == ([], "pending", "policy")
+
+
 def test_after_a_failure_it_pivots_and_next_time_remembers():
     world, reports = watched(HARD, agent(), times=2)
     assert actions(world) == ["restart_service", "reroute_traffic", "reroute_traffic"]
