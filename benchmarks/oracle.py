@@ -10,6 +10,7 @@ import argparse
 import json
 import random
 import re
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
@@ -32,6 +33,7 @@ from logwitness.execution.llm.runtime import HOSTED_CONTEXT, ModelError, Reply, 
 Action = dict[str, Any]
 # After a refusal it tries another of the labelled lines, up to this many.
 MOST_TRIES = 3
+MODELS = ("none", "knowing", "chooser")
 
 
 class Knowing:
@@ -145,8 +147,10 @@ def measure(title: str, incidents: Iterable[Incident], seed: int) -> None:
     for incident in incidents:
         with tempfile.TemporaryDirectory() as scratch:
             counts += score(incident, Path(scratch).resolve(), seed)
+        so_far = ", ".join(f"{name} {counts[f'{name} right']}" for name in MODELS)
+        print(f"{counts['incidents']} asked; right so far: {so_far}", file=sys.stderr, flush=True)
     print(f"{title}: {counts['incidents']} incidents")
-    for name in ("none", "knowing", "chooser"):
+    for name in MODELS:
         right, wrong, asked = (counts[f"{name} {what}"] for what in ("right", "wrong blames", "asked"))
         print(f"  {name:<8} {right} right ({right / counts['incidents']:.1%}), {wrong} wrong blames, asked in {asked}")
     at_once, sought = counts["causes in the first prompt"], counts["causes sought"]
@@ -157,12 +161,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("suites", nargs="*", type=Path, help="folders of labelled cases, besides the open corpus")
     parser.add_argument("--every", type=int, default=1, help="take every Nth incident of the open corpus; 0 takes none")
+    parser.add_argument("--first", type=int, default=0, help="the incident of the corpus to begin at")
     parser.add_argument("--seed", type=int, default=0, help="the random chooser's")
     options = parser.parse_args()
     for suite in options.suites:
         measure(suite.name, read_cases(suite), options.seed)
     if options.every:
-        measure("open corpus", islice(read_part("open"), 0, None, options.every), options.seed)
+        measure("open corpus", islice(read_part("open"), options.first, None, options.every), options.seed)
 
 
 if __name__ == "__main__":
