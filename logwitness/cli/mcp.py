@@ -22,7 +22,7 @@ def mcp(
     llm: options.Llm = "none",
     classifier: options.Classifier = "auto",
 ) -> None:
-    """Serve diagnose, compare, search and verify on stdin and stdout. Without --root it reads the working folder."""
+    """Serve read-only tools to a coding agent on stdin and stdout. Without --root it reads the working folder."""
     if not find_spec("mcp"):
         raise missing_extra("mcp", "logwitness mcp")
     from logwitness.cli.listening import answering

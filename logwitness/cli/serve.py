@@ -28,6 +28,10 @@ def serve(
     store: options.Stores = None,
     metric: options.Metrics = None,
     max_upload: Annotated[int, option(INPUT, "The largest upload, in MiB.", metavar="N", min=1)] = 200,
+    keep_logs: Annotated[
+        float,
+        option(INPUT, "How long logs stay open after the last question.", metavar="MINUTES", min=0.01, max=10_080),
+    ] = 60,
     alert_logs: Annotated[
         list[str] | None, option(INPUT, "The logs to read when Alertmanager calls. Repeatable.", metavar="LOGS")
     ] = None,
@@ -62,5 +66,6 @@ def serve(
         alert_baseline,
         tuple(protect or ()),
         stores=tuple(store or ()),
+        keep_minutes=keep_logs,
     )
     listen(create_app(Service(settings, limits)), host, port, "The dashboard")

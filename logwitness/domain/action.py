@@ -32,6 +32,8 @@ class Incident(Model):
     service: str = ""
     fault_class: FaultClass | None = None
     template: str = ""
+    # The report's summary, with any line that it quotes as a template.
+    diagnosis: str = ""
 
 
 class Target(Model):

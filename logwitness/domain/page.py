@@ -13,6 +13,8 @@ class Line(Model):
     service: str
     level: Level | None
     text: str
+    # What it says, without the time and the other fields before that.
+    message: str
     more: tuple[str, ...] = ()
     # For `Filter.templates`: it selects the records that are like this one.
     template: str

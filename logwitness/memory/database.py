@@ -1,42 +1,32 @@
-"""The ledger's SQLite file: its numbered migrations, and transactions that a kill cannot leave half done."""
+"""A SQLite file: its numbered migrations, and transactions that a kill cannot leave half done."""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from threading import RLock
 
 from logwitness.errors import InputError
 
-# A file's version is the number of these that it has had. Add to the end, and never edit one that has shipped.
-MIGRATIONS = (
-    (
-        """CREATE TABLE incidents (
-            id TEXT PRIMARY KEY, scope TEXT NOT NULL, time REAL NOT NULL, service TEXT NOT NULL, fault_class TEXT,
-            template TEXT NOT NULL, signature TEXT NOT NULL, open INTEGER NOT NULL)""",
-        "CREATE INDEX incidents_by_signature ON incidents (signature, open)",
-        "CREATE INDEX incidents_by_template ON incidents (template)",
-        """CREATE TABLE attempts (
-            id TEXT PRIMARY KEY, incident TEXT NOT NULL REFERENCES incidents ON DELETE CASCADE,
-            action TEXT, target TEXT, plan TEXT NOT NULL, decision TEXT, change TEXT,
-            status TEXT NOT NULL, detail TEXT NOT NULL, seconds REAL, started REAL, undone REAL)""",
-        "CREATE INDEX attempts_by_incident ON attempts (incident)",
-        "CREATE INDEX attempts_by_start ON attempts (started)",
-        "CREATE UNIQUE INDEX never_twice ON attempts (incident, action, target) WHERE started IS NOT NULL",
-        """CREATE TABLE embeddings (
-            model TEXT NOT NULL, template TEXT NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (model, template))""",
-    ),
-)
-APPLICATION_ID = int.from_bytes(b"lgwt")
 # Transactions take milliseconds, so a lock held this long is a stuck process.
 BUSY_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Schema:
+    """A file's version is the number of `migrations` that it has had. Add to the end, and never edit a shipped one."""
+
+    name: str
+    application_id: int
+    migrations: tuple[tuple[str, ...], ...]
 
 
 class Database:
     """One connection, which threads take turns to use. With no path it lives in RAM."""
 
-    def __init__(self, path: Path | None) -> None:
-        self._name = f"the ledger {path}" if path else "the ledger"
+    def __init__(self, path: Path | None, schema: Schema) -> None:
+        self._name, self._schema = f"{schema.name} {path}" if path else schema.name, schema
         self._lock = RLock()
         try:
             if path and not path.exists():
@@ -52,7 +42,7 @@ class Database:
             # EXTRA: an intent is on the disk before its action begins, even if the power then fails.
             for setting in ("synchronous = EXTRA", "foreign_keys = ON", "secure_delete = ON"):
                 self.run(f"PRAGMA {setting}")
-            if self._version() < len(MIGRATIONS):
+            if self._version() < len(self._schema.migrations):
                 self._migrate()
         except InputError:
             self.close()
@@ -85,16 +75,16 @@ class Database:
         ((version, application, tables),) = self.run(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version, pragma_application_id"
         )
-        if tables and application != APPLICATION_ID:
+        if tables and application != self._schema.application_id:
             raise InputError(f"{self._name} is another program's database: move it away")
-        if version > len(MIGRATIONS):
+        if version > len(self._schema.migrations):
             raise InputError(f"{self._name} has version {version}, from a newer logwitness: upgrade to read it")
         return int(version)
 
     def _migrate(self) -> None:
         with self.transaction():
-            for migration in MIGRATIONS[self._version() :]:
+            for migration in self._schema.migrations[self._version() :]:
                 for statement in migration:
                     self.run(statement)
-            self.run(f"PRAGMA application_id = {APPLICATION_ID}")
-            self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            self.run(f"PRAGMA application_id = {self._schema.application_id}")
+            self.run(f"PRAGMA user_version = {len(self._schema.migrations)}")

@@ -10,9 +10,29 @@ from typing import Self
 from logwitness.domain.action import Action, Attempt, Change, Decision, History, Incident, Outcome, Plan
 from logwitness.domain.report import FaultClass
 from logwitness.errors import InputError
-from logwitness.memory.database import Database
+from logwitness.memory.database import Database, Schema
 
 FILE_NAME = "ledger.sqlite"
+MIGRATIONS = (
+    (
+        """CREATE TABLE incidents (
+            id TEXT PRIMARY KEY, scope TEXT NOT NULL, time REAL NOT NULL, service TEXT NOT NULL, fault_class TEXT,
+            template TEXT NOT NULL, signature TEXT NOT NULL, open INTEGER NOT NULL)""",
+        "CREATE INDEX incidents_by_signature ON incidents (signature, open)",
+        "CREATE INDEX incidents_by_template ON incidents (template)",
+        """CREATE TABLE attempts (
+            id TEXT PRIMARY KEY, incident TEXT NOT NULL REFERENCES incidents ON DELETE CASCADE,
+            action TEXT, target TEXT, plan TEXT NOT NULL, decision TEXT, change TEXT,
+            status TEXT NOT NULL, detail TEXT NOT NULL, seconds REAL, started REAL, undone REAL)""",
+        "CREATE INDEX attempts_by_incident ON attempts (incident)",
+        "CREATE INDEX attempts_by_start ON attempts (started)",
+        "CREATE UNIQUE INDEX never_twice ON attempts (incident, action, target) WHERE started IS NOT NULL",
+        """CREATE TABLE embeddings (
+            model TEXT NOT NULL, template TEXT NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (model, template))""",
+    ),
+    ("ALTER TABLE incidents ADD COLUMN diagnosis TEXT NOT NULL DEFAULT ''",),
+)
+SCHEMA = Schema("the ledger", int.from_bytes(b"lgwt"), MIGRATIONS)
 # The same fault, seen within this time of an incident that was never closed, is that incident: its run was killed.
 RESUME = timedelta(hours=1)
 
@@ -32,7 +52,7 @@ class Ledger:
     """Every call is one transaction. Close it when the run ends."""
 
     def __init__(self, path: Path | None) -> None:
-        self._db = Database(path)
+        self._db = Database(path, SCHEMA)
 
     @classmethod
     def at(cls, home: Path) -> Self:
@@ -52,7 +72,7 @@ class Ledger:
             ):
                 return Incident(**known[0])
             values = (new.id, new.scope, new.time.timestamp(), new.service, new.fault_class, new.template, signature)
-            self._db.run("INSERT INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, 1)", *values)
+            self._db.run("INSERT INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, 1, ?)", *values, new.diagnosis)
         return new
 
     def close_incident(self, id: str) -> None:

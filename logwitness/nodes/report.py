@@ -17,6 +17,7 @@ def report(state: State) -> State:
     incidents = state.get("incidents", ())
     evidence = case.ledger.publish([*cited, *(id for one in incidents for id in one.evidence)]) if case else ()
     causes = [item.time.replace(tzinfo=None) for item in evidence[:1] if item.time]
+    blamed = [part.service for part in draft.findings if part.role in ("cause", "rival")]
     built = Report(
         question=safe(request.query),
         mode=request.mode,
@@ -28,7 +29,7 @@ def report(state: State) -> State:
         incident_type=incidents[0].incident_type if incidents else None,
         findings=draft.findings,
         incidents=incidents,
-        timeline=timeline_of(case, causes) if case else None,
+        timeline=timeline_of(case, causes, blamed) if case else None,
         chain=draft.chain,
         ruled_out=ruled_out,
         gaps=draft.gaps,

@@ -19,7 +19,7 @@ from logwitness.remediation.jury import CONTAINMENTS, Advice, Jury
 from logwitness.remediation.planner import Planner, no_action
 from logwitness.remediation.policy import Policy
 from logwitness.remediation.systems import elsewhere
-from logwitness.remediation.targets import cause_of, draw_targets
+from logwitness.remediation.targets import cause_of, diagnosis_of, draw_targets
 
 ID_LENGTH = 10
 DETAIL_LENGTH = 600
@@ -52,6 +52,7 @@ class Repairs:
             service=service,
             fault_class=cause.finding.fault_class if cause else None,
             template=template if self.recall else "",
+            diagnosis=diagnosis_of(report) if self.recall else "",
         )
         return self.ledger.open_incident(incident, signature)
 

@@ -37,7 +37,16 @@ class Cause:
     @property
     def template(self) -> str:
         """Its first evidence with the numbers, addresses, ids and paths masked."""
-        return safe(group(mask(pl.Series([self.evidence[0].summary])).to_list())[0], TEMPLATE_LENGTH)
+        return _template(self.evidence[0].summary)
+
+
+def diagnosis_of(report: Report) -> str:
+    """The summary as the ledger may keep it: what it quotes of a line has "…" for each value."""
+    return re.sub(r"“(.*?)”", lambda quote: f"“{_template(quote[1]).replace('<*>', '…')}”", report.summary)
+
+
+def _template(message: str) -> str:
+    return safe(group(mask(pl.Series([message])).to_list())[0], TEMPLATE_LENGTH)
 
 
 def cause_of(report: Report) -> Cause | None:

@@ -14,8 +14,10 @@ from logwitness.errors import LogwitnessError
 from logwitness.server.diagnoses import diagnosis_routes
 from logwitness.server.guard import Guard
 from logwitness.server.incidents import incident_routes
+from logwitness.server.investigations import investigation_routes
 from logwitness.server.jobs import BusyError
 from logwitness.server.service import Service
+from logwitness.server.workers import ClosedError
 from logwitness.views.html import built, dashboard
 
 
@@ -31,13 +33,14 @@ def create_app(service: Service) -> FastAPI:
     app = FastAPI(title="logwitness", version=__version__, docs_url=None, redoc_url=None, lifespan=lifespan)
     app.add_middleware(Guard, token=service.settings.token, largest_upload=service.options.largest_upload)
     app.include_router(diagnosis_routes(service))
+    app.include_router(investigation_routes(service))
     app.include_router(incident_routes(service))
 
     @app.exception_handler(LogwitnessError)
     async def refuse(_: Request, error: LogwitnessError) -> JSONResponse:
         if isinstance(error, BusyError):
             return JSONResponse({"detail": str(error)}, 429, {"Retry-After": "5"})
-        return JSONResponse({"detail": safe(str(error))}, 400)
+        return JSONResponse({"detail": safe(str(error))}, 409 if isinstance(error, ClosedError) else 400)
 
     @app.exception_handler(RequestValidationError)
     async def explain(_: Request, error: RequestValidationError) -> JSONResponse:

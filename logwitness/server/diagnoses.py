@@ -1,40 +1,42 @@
 """The routes that ask, follow and fetch a diagnosis."""
 
 import asyncio
-import re
-import shutil
-import tempfile
-from collections.abc import AsyncIterator, Sequence
-from pathlib import Path
+from collections.abc import AsyncIterator
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import HTMLResponse, PlainTextResponse, StreamingResponse
+from fastapi.responses import StreamingResponse
 
 from logwitness.domain.report import Report
-from logwitness.domain.request import DEFAULT_QUESTION
+from logwitness.domain.request import DEFAULT_QUESTION, Request
 from logwitness.errors import InputError, LogwitnessError
+from logwitness.server import uploads
 from logwitness.server.hooks import question_for
+from logwitness.server.investigations import shown
 from logwitness.server.jobs import Job
 from logwitness.server.schemas import Diagnosis, LogSets, Notification, Query, Question, Short
 from logwitness.server.service import Service
-from logwitness.views.html import as_html
-from logwitness.views.markdown import as_markdown
 
 _POLL_SECONDS = 0.05
-_MOST_ALERTS, _LONGEST_NAME = 10, 60
+_MOST_ALERTS = 10
 _ALERTS_REMEMBERED = 1000
 
 
 def diagnosis_routes(service: Service) -> APIRouter:
-    """With `wait=true` a route answers 200 when the diagnosis is over; without, 202 at once."""
+    """With `wait=true` a route answers 200 when the diagnosis is over; without, 202 at once.
+
+    Each diagnosis is stored as an investigation with the same id. With `keep=true` its logs stay open for follow-ups.
+    """
     routes, alerted = APIRouter(prefix="/api", tags=["diagnoses"]), dict[str, str]()
 
     def find(id: str) -> Job:
-        if (job := service.jobs.get(id)) is None:
-            raise HTTPException(404, "there is no such diagnosis; only the latest are kept, until the server stops")
-        return job
+        if job := service.jobs.get(id):
+            return job
+        if (stored := service.archive.find(id)) is None:
+            raise HTTPException(404, "there is no such diagnosis")
+        first, asked = stored.thread[0].report, stored.entry.asked
+        return Job(Request(first.question), id=id, asked=asked, status="done", steps=[*first.steps], report=first)
 
     async def started(job: Job, wait: bool, response: Response) -> Diagnosis:
         while wait and not job.is_over:
@@ -45,13 +47,18 @@ def diagnosis_routes(service: Service) -> APIRouter:
     @routes.get("/log-sets")
     def log_sets() -> LogSets:
         """The names that a question can use."""
-        return LogSets(log_sets=service.roots.log_sets(), baselines=service.roots.baselines())
+        return LogSets(
+            log_sets=service.roots.log_sets(),
+            baselines=service.roots.baselines(),
+            largest_upload=service.options.largest_upload,
+            keep_minutes=service.options.keep_minutes,
+        )
 
     @routes.post("/diagnoses", responses={202: {"model": Diagnosis}})
-    async def ask(question: Question, response: Response, wait: bool = False) -> Diagnosis:
+    async def ask(question: Question, response: Response, wait: bool = False, keep: bool = False) -> Diagnosis:
         """Ask about logs that the server can read."""
         request = await run_in_threadpool(service.request_for, question)
-        return await started(service.jobs.submit(Job(request)), wait, response)
+        return await started(service.jobs.submit(Job(request, keep=keep)), wait, response)
 
     @routes.post("/uploads", responses={202: {"model": Diagnosis}})
     async def upload(
@@ -63,20 +70,24 @@ def diagnosis_routes(service: Service) -> APIRouter:
         timezone: Annotated[Short, Form()] = None,
         encoding: Annotated[Short, Form()] = None,
         wait: bool = False,
+        keep: bool = False,
     ) -> Diagnosis:
-        """Upload logs and ask about them. They are deleted as soon as there is an answer."""
+        """Upload logs and ask about them. They are deleted with the answer or, with `keep`, when they are closed."""
         service.jobs.check_room()
+        if baseline and await run_in_threadpool(uploads.are_blank, baseline):
+            raise InputError("the healthy logs are empty, so nothing can be compared with them; give others, or none")
         healthy = (
             "baseline" if baseline else baseline_name and await run_in_threadpool(service.roots.healthy, baseline_name)
         )
         question = Question.model_construct(query=query, timezone=timezone, encoding=encoding)
         request = service.request(question, (healthy, "logs") if healthy else None, () if healthy else ("logs",))
-        folder = Path(tempfile.mkdtemp(prefix="logwitness-upload-"))
+        folder = uploads.new_folder()
         try:
-            await run_in_threadpool(_keep, {folder / "logs": logs, folder / "baseline": baseline or ()})
-            job = service.jobs.submit(Job(request, folder))
+            await run_in_threadpool(uploads.save, logs, folder / "logs")
+            await run_in_threadpool(uploads.save, baseline or (), folder / "baseline")
+            job = service.jobs.submit(Job(request, folder, keep))
         except LogwitnessError:
-            shutil.rmtree(folder)
+            uploads.delete_folder(folder)
             raise
         return await started(job, wait, response)
 
@@ -96,27 +107,25 @@ def diagnosis_routes(service: Service) -> APIRouter:
 
     @routes.get("/diagnoses")
     async def latest() -> list[Diagnosis]:
-        """The latest diagnoses, newest first."""
+        """The latest diagnoses since the server started, newest first."""
         return [Diagnosis.of(job, whole=False) for job in service.jobs.latest()]
 
     @routes.get("/diagnoses/{id}")
-    async def one(id: str) -> Diagnosis:
+    def one(id: str) -> Diagnosis:
         """A diagnosis, with its report once it is done."""
         return Diagnosis.of(find(id))
 
     @routes.get("/diagnoses/{id}/steps", response_class=StreamingResponse)
-    async def steps(id: str) -> StreamingResponse:
+    def steps(id: str) -> StreamingResponse:
         """Server-sent events: a `step` for each step from the first on, then `end` with the diagnosis."""
         return StreamingResponse(_events(find(id)), media_type="text/event-stream")
 
     @routes.get("/diagnoses/{id}/report", response_model=Report)
-    async def report(id: str, format: Literal["json", "markdown", "html"] = "json") -> Report | Response:
+    def report(id: str, format: Literal["json", "markdown", "html"] = "json") -> Report | Response:
         """The report alone."""
         if (done := (job := find(id)).report) is None:
             raise HTTPException(409, job.error or "the diagnosis is not over yet")
-        if format == "markdown":
-            return PlainTextResponse(await run_in_threadpool(as_markdown, done), media_type="text/markdown")
-        return HTMLResponse(await run_in_threadpool(as_html, done)) if format == "html" else done
+        return shown(done, format)
 
     return routes
 
@@ -132,18 +141,3 @@ async def _events(job: Job) -> AsyncIterator[str]:
             yield f"event: end\ndata: {Diagnosis.of(job).model_dump_json()}\n\n"
             return
         await asyncio.sleep(_POLL_SECONDS)
-
-
-def _keep(sides: dict[Path, Sequence[UploadFile]]) -> None:
-    """A file's name tells its service, so it is kept, without any folders. A second of one name gets a folder."""
-    try:
-        for folder, files in sides.items():
-            for number, file in enumerate(files):
-                name = re.sub(r"[^\w.@+-]", "_", re.split(r"[/\\]", file.filename or "")[-1])[-_LONGEST_NAME:]
-                name = name.lstrip(".") or "upload.log"
-                path = folder / f"({number})" / name if (folder / name).exists() else folder / name
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with path.open("wb") as kept:
-                    shutil.copyfileobj(file.file, kept)
-    except OSError as error:
-        raise InputError(f"the upload cannot be kept: {error.strerror}") from error

@@ -38,7 +38,7 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         headers, received = Headers(scope=scope), 0
-        limit = self._largest_upload if scope["path"] == "/api/uploads" else LARGEST_JSON
+        limit = self._largest_upload if scope["path"].endswith("/uploads") else LARGEST_JSON
         too_large = 413, f"the request is over the limit of {limit / 2**20:g} MiB"
 
         async def counted() -> Message:

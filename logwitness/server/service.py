@@ -1,19 +1,24 @@
-"""One running service: its configuration, its jobs and its metrics."""
+"""One running service: its configuration, its jobs, its investigations and its metrics."""
 
 import threading
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from pathlib import Path
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
 from logwitness.app import check_request
 from logwitness.config import Settings
+from logwitness.domain.report import Report
 from logwitness.domain.request import Request
 from logwitness.errors import InputError
 from logwitness.server import hooks
+from logwitness.server.archive import Archive
 from logwitness.server.jobs import Job, Jobs
+from logwitness.server.leases import Leases
 from logwitness.server.roots import Roots
 from logwitness.server.schemas import Question
+from logwitness.server.workers import Worker
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class ServiceOptions:
     alert_baseline: str | None = None
     protect: tuple[str, ...] = ()
     stores: tuple[str, ...] = ()
+    keep_minutes: float = 60
 
 
 class Service:
@@ -38,7 +44,8 @@ class Service:
         model = settings.local_model and settings.local_model.resolve()
         self.settings = replace(settings, home=settings.home.resolve(), data=settings.data.resolve(), local_model=model)
         self.settings = replace(self.settings, ssh_config=settings.ssh_config and settings.ssh_config.resolve())
-        self.options, self.roots = options, Roots(options.roots, settings, options.stores)
+        self.settings = replace(self.settings, feedback=settings.feedback.resolve())
+        self.options, self.roots = options, Roots(options.roots, self.settings, options.stores)
         check_request(options.request)
         if settings.webhook_url:
             hooks.check_url(settings.webhook_url)
@@ -49,7 +56,10 @@ class Service:
         self.registry = registry = CollectorRegistry()
         self._ended = Counter("logwitness_diagnoses", "Finished diagnoses.", ["verdict"], registry=registry)
         self._seconds = Histogram("logwitness_diagnosis_seconds", "The time that a diagnosis took.", registry=registry)
-        self.jobs = Jobs(self.settings, options.workers, self._on_end)
+        self.archive = Archive(self.settings.home)
+        self.leases = Leases(self.archive, timedelta(minutes=options.keep_minutes))
+        workers = [Worker(self.settings, self.roots) for _ in range(options.workers)]
+        self.jobs = Jobs(workers, self._store, self._on_end)
         unfinished = Gauge("logwitness_diagnoses_unfinished", "Diagnoses that wait or run.", registry=registry)
         unfinished.set_function(lambda: sum(not job.is_over for job in self.jobs.latest()))
 
@@ -77,6 +87,14 @@ class Service:
 
     def close(self) -> None:
         self.jobs.close()
+        self.leases.close()
+        self.archive.close()
+
+    def _store(self, job: Job, report: Report, worker: Worker) -> None:
+        source = None if job.uploads else Question.of(job.request).model_dump_json(exclude_defaults=True)
+        self.archive.begin(job.id, job.asked, source, report)
+        if job.keep:
+            self.leases.grant(job.id, worker, job.uploads)
 
     def _on_end(self, job: Job, seconds: float) -> None:
         self._ended.labels(job.report.verdict if job.report else "failed").inc()

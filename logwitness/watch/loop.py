@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
 
 from logwitness.analysis.inputs import read_ignore_file
 from logwitness.domain.report import Report, Step
+from logwitness.errors import InputError
 from logwitness.graph.running import run_graph
 from logwitness.graph.wiring import build_graph
 from logwitness.nodes.acting.controls import Activity, Controls, Observation
 from logwitness.nodes.state import Context
 from logwitness.remediation.executor import Executor
+from logwitness.remediation.later import is_waiting
+from logwitness.remediation.systems import is_real
 from logwitness.sources.catalogue import load_catalogue
 from logwitness.sources.inputs.logfile import Problem
 from logwitness.sources.reading import ReadOptions
@@ -31,6 +34,8 @@ from logwitness.watch.window import Window
 MOST_ATTEMPTS = 4
 # New triggers may turn "the logs cannot tell" into a diagnosis, but a storm of them must not keep the graph running.
 MOST_SECOND_LOOKS = 3
+# As many simulated plans as the dashboard lists can be approved; an endless run must not hold more.
+MOST_WAITING = 50
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,7 @@ class Watch:
         self._counter, self._window, self._alerts = Counter(self._read, options.limits), Window(), Alerts()
         self._ended = self._stopped = False
         self._looks_left = 0
+        self._waiting: dict[str, tuple[Alert, Report]] = {}
         self._healthy_since = feed.now()
         self.lines = 0
         build_graph()  # Now, so that the first alert does not wait for it.
@@ -82,6 +88,7 @@ class Watch:
     def _follow(self) -> None:
         while not self._stopped:
             self._pump()
+            self._take_approvals()
             if alert := self._alerts.due(self._feed.now(), self._ended):
                 self._tell(Raised(alert))
                 self._looks_left = MOST_SECOND_LOOKS
@@ -91,6 +98,19 @@ class Watch:
                 self._handle(self._alerts.current)
             elif self._ended:
                 return
+
+    def _take_approvals(self) -> None:
+        """No other process can reach a simulated system, so what a person approves elsewhere is carried out here."""
+        for id, (alert, report) in list(self._waiting.items()):
+            with suppress(InputError):  # The incident may have been erased from the ledger.
+                if is_waiting(attempt := self._repairs.ledger.attempt(id)):
+                    continue
+                if attempt.decision and attempt.decision.verdict == "approved":
+                    outcome = replace(self._repairs, jury=None).execute(attempt.plan, attempt.decision)
+                    self._tell(
+                        Reported(alert, report.model_copy(update={"decision": attempt.decision, "outcome": outcome}))
+                    )
+            del self._waiting[id]
 
     def _usual(self, kinds: Kinds) -> Usual:
         if self._options.baseline:
@@ -140,7 +160,10 @@ class Watch:
             context = Context(self._agent.settings, self._agent.ladder, resources=resources, controls=controls)
             for _ in range(MOST_ATTEMPTS):
                 report = run_graph({"request": self._agent.request, "case": case}, context, partial(self._step, alert))
-                self._tell(Reported(alert, renumbered(report, skipped)))
+                self._tell(Reported(alert, shown := renumbered(report, skipped)))
+                pending = report.decision and report.decision.verdict == "pending"
+                if pending and report.plan and not is_real(self._repairs.executor.scope):
+                    self._waiting = dict([*self._waiting.items(), (report.plan.id, (alert, shown))][-MOST_WAITING:])
                 if self._is_settled(report):
                     break
             # An incident left open is taken up again by the next watch, which then repeats nothing.

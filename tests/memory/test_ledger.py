@@ -12,9 +12,11 @@ from logwitness.memory.recall import Recall
 SAMPLES = Path(__file__).parents[1] / "samples"
 
 
-def test_every_ledger_version_still_opens_whole(home):
-    shutil.copy(SAMPLES / "ledger-v1.sqlite", home / "ledger.sqlite")
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_ledger_version_still_opens_whole(home, version):
+    shutil.copy(SAMPLES / f"ledger-v{version}.sqlite", home / "ledger.sqlite")
     ledger = Ledger.at(home)
+    assert {bool(incident.diagnosis) for incident in ledger.incidents()} == {version > 1}
     attempts = [attempt for incident in ledger.incidents() for attempt in ledger.attempts(incident.id)]
     assert {attempt.outcome.status for attempt in attempts} >= {"success", "skipped"}
     assert any(attempt.decision and len(attempt.decision.votes) == 6 for attempt in attempts)

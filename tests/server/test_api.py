@@ -1,14 +1,18 @@
 import json
-import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from serving import served
+from serving import SAMPLE, private_environment, served
 from stub_server import stub_server
 from watching import until
+
+from logwitness.server.archive import Archive
 
 ASK = {"compare": ["normal", "abnormal"]}
 TOKEN = "a-token-of-enough-length"
@@ -27,7 +31,7 @@ def place(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def api(place):
-    environment = {"PATH": os.environ["PATH"], "TMPDIR": str(place / "tmp"), "LOGWITNESS_HOME": str(place / "home")}
+    environment = private_environment(place) | {"TMPDIR": str(place / "tmp")}
     with served("--root", place / "root", "--max-upload", 1, env=environment, cwd=place) as client:
         yield client
 
@@ -50,6 +54,38 @@ def test_an_upload_is_deleted_and_its_name_is_no_path(api, place):
     assert not list((place / "tmp").glob("logwitness-upload-*"))
     failed = api.post("/api/uploads?wait=true", files={"logs": ("a.png", b"\x89PNG" + bytes(range(256)) * 9)}).json()
     assert failed["status"] == "failed" and "binary" in failed["error"]
+
+
+def test_kept_logs_are_deleted_on_request_and_the_thread_stays(api, place):
+    files = {"logs": ("shop.log", b"2025-01-01 10:00:00 ERROR No space left on device\n")}
+    path = "/api/investigations/" + api.post("/api/uploads?wait=true&keep=true", files=files).json()["id"]
+    api.post(f"{path}/uploads", files={"logs": ("db.log", b"2025-01-01 10:00:01 INFO =1+1\n")}).raise_for_status()
+    assert api.post(f"{path}/questions", json={"query": "add ../secret.log"}).status_code == 400
+    assert [line["service"] for line in api.post(f"{path}/lines", json={}).json()["lines"]] == ["shop", "db"]
+    assert api.post(f"{path}/lines", json={"around": "E999"}).status_code == 400
+    assert list((place / "tmp").glob("logwitness-upload-*"))
+    api.post(f"{path}/close")
+    assert not list((place / "tmp").glob("logwitness-upload-*"))
+    assert api.post(f"{path}/questions", json={"query": "has it recovered?"}).status_code == 409
+    assert [reply["said"] for reply in api.get(path).json()["thread"]] == ["what went wrong?", "Add db.log"]
+    assert api.delete(path).status_code == 204
+    assert api.get(path).status_code == api.get(path.replace("investigations", "diagnoses")).status_code == 404
+
+
+def test_a_store_of_version_1_opens_and_uploads_go_on_time_even_after_a_kill(home, tmp_path, monkeypatch):
+    shutil.copy(Path(__file__).parents[1] / "samples/investigations-v1.sqlite", home / "investigations.sqlite")
+    (left := tmp_path / "logwitness-upload-left").mkdir()
+    with closing(Archive(home)) as archive:
+        archive.note_upload(left, datetime.now(UTC) - timedelta(hours=1))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with served("--workers", 1, "--keep-logs", 0.02) as api:
+        (entry,) = api.get("/api/investigations?q=recovered").json()
+        first, second = api.get(f"/api/investigations/{entry['id']}").json()["thread"]
+        assert api.get(f"/api/diagnoses/{entry['id']}/report").json() == first["report"] and second["report"]["answer"]
+        assert "No space left" in api.get(f"/api/investigations/{entry['id']}/note").text
+        id = api.post("/api/uploads?wait=true&keep=true", files={"logs": ("a.log", b"INFO fine\n")}).json()["id"]
+        until(lambda: not list(tmp_path.glob("logwitness-upload-*")))
+        assert api.get(f"/api/investigations/{id}").json()["open_until"] is None
 
 
 def test_an_upload_over_the_limit_is_refused_even_with_no_length(api):
@@ -121,3 +157,13 @@ def test_an_alert_starts_one_diagnosis_which_is_posted_on(monkeypatch):
             until(lambda: api.get(f"/api/diagnoses/{first['id']}").json()["webhook"] == "sent")
     ((_, posted),) = received
     assert first["id"] == again["id"] == posted["id"] and posted["text"].startswith("Diagnosed: kernel")
+
+
+def test_the_cause_is_on_the_time_line_among_many_louder_services(api):
+    lines = "".join(f"2026-03-10 09:{n // 6:02}:{n % 6}0 WARN cache miss for key {n}\n" for n in range(240)).encode()
+    files = [(side, (f"loud-{letter}.log", lines)) for letter in "abcdefghijkl" for side in ("logs", "baseline")]
+    for side, name in (("logs", "abnormal"), ("baseline", "normal")):
+        files += [(side, (path.name, path.read_bytes())) for path in (SAMPLE / name).iterdir()]
+    report = api.post("/api/uploads?wait=true", files=files).json()["report"]
+    shown = [one["service"] for one in report["timeline"]["services"]]
+    assert report["findings"][0]["service"] == shown[-1] == "kernel" and len(shown) == 10

@@ -6,6 +6,8 @@ from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from serving import SAMPLE
 
+from logwitness.server.abridging import BUDGET
+
 
 def test_the_official_client_diagnoses_searches_and_verifies(tmp_path):
     (tmp_path / "outside.log").write_text("private\n")
@@ -17,7 +19,7 @@ def test_the_official_client_diagnoses_searches_and_verifies(tmp_path):
             await session.initialize()
             tools = (await session.list_tools()).tools
             assert {tool.name: tool.annotations.readOnlyHint for tool in tools} == dict.fromkeys(
-                ("diagnose", "compare", "search", "verify"), True
+                ("diagnose", "compare", "ask", "more", "changes", "search", "verify"), True
             )
             assert (await session.call_tool("diagnose", {"logs": "abnormal"})).structuredContent[
                 "verdict"
@@ -27,6 +29,24 @@ def test_the_official_client_diagnoses_searches_and_verifies(tmp_path):
             ).structuredContent
             assert report["findings"][0]["service"] == "kernel"
             assert (await session.call_tool("verify", {"report": report})).structuredContent["holds"]
+
+            async def call(name, **asked):
+                result = await session.call_tool(name, asked)
+                assert not result.isError and len(result.content[0].text) < BUDGET + 100, result.content[0].text[:300]
+                return result.structuredContent
+
+            short = await call("compare", healthy="normal", incident="abnormal")
+            whole = await session.call_tool("compare", {"healthy": "normal", "incident": "abnormal", "whole": True})
+            assert whole.structuredContent.keys() < short.keys()
+            handle, paged, offset = short["handle"], [], 0
+            while offset is not None:
+                page = await call("more", handle=handle, part="evidence", offset=offset)
+                paged, offset = paged + page["items"], page["next"]
+            assert [item["id"] for item in paged] == [item["id"] for item in whole.structuredContent["evidence"]]
+            assert len(short["evidence"]) < short["more"]["evidence"] == len(paged)
+            counted = await call("ask", handle=handle, question="errors per service")
+            assert counted["answer"]["table"]["rows"] and (await call("verify", report=counted["handle"]))["holds"]
+            assert "new" in {row["change"] for row in (await call("changes", handle=handle))["items"]}
             found = (
                 await session.call_tool("search", {"logs": "abnormal", "text": "killed process", "limit": 1})
             ).structuredContent

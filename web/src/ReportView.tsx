@@ -1,12 +1,43 @@
 import { Fragment, type ReactNode, useEffect, useRef } from "react";
 import { Citation, Command } from "./Citation";
 import { Graph } from "./Graph";
+import { number, percent } from "./parts";
 import { Timeline } from "./Timeline";
 import type { Report } from "./types";
 
 export const VERDICTS = { diagnosed: "Diagnosed", insufficient_evidence: "Not enough evidence", no_anomaly: "No anomaly" };
 const ROLES: Record<string, string> = { cause: "Cause", rival: "Or", observation: "Seen" };
 const DECIDERS = { rules: "rules", fast_path: "the fast path", llm: "the model" };
+
+const MOST_ROWS = 50;
+
+export const headline = ({ verdict, findings }: Report) => VERDICTS[verdict] + (verdict === "diagnosed" && findings[0] ? `: ${findings[0].service}` : "");
+
+/** The reply to a question other than "why": its text, how the question was read, its rows and its evidence. */
+export function AnswerView({ report: { answer, evidence }, children }: { report: Report; children?: ReactNode }) {
+  if (!answer) return null;
+  const { table } = answer;
+  return (
+    <>
+      <p className={answer.declined ? "answer warn" : "answer"}>{answer.text}</p>
+      {answer.reading && <p className="muted">Read as: {answer.reading}</p>}
+      {!!table?.rows.length && (
+        <details>
+          <summary className="muted">Rows ({number(table.total)})</summary>
+          <div className="rows" tabIndex={0}>
+            <table>
+              <thead><tr>{table.columns.map((column, at) => <th key={at}>{column}</th>)}</tr></thead>
+              <tbody>{table.rows.slice(0, MOST_ROWS).map((row, at) => <tr key={at}>{row.map((cell, at) => <td key={at}>{cell}</td>)}</tr>)}</tbody>
+            </table>
+          </div>
+          {table.total > MOST_ROWS && <small>These are the first {Math.min(MOST_ROWS, table.rows.length)}.</small>}
+          {children}
+        </details>
+      )}
+      {answer.evidence.map((id) => <Citation key={id} item={evidence.find((item) => item.id === id)} />)}
+    </>
+  );
+}
 
 function Card<T>({ title, items, children }: { title: string; items: T[]; children: (item: T) => ReactNode }) {
   if (!items.length) return null;
@@ -28,8 +59,8 @@ export function ReportView({ report, focus, children }: { report: Report; focus?
   const cause = report.verdict === "diagnosed" ? report.findings[0] : undefined;
   const { route, coverage, background } = report;
   const heading = useRef<HTMLHeadingElement>(null);
-  useEffect(() => void (focus && heading.current?.focus()), [focus]);
-  const cite = (ids: string[], open = false) => ids.map((id, at) => <Citation key={id} item={evidence.get(id)} open={open && !at} />);
+  useEffect(() => void (focus && heading.current?.focus({ preventScroll: true })), []);
+  const cite = (ids: string[], open = false) => ids.map((id, at) => <Citation key={id} item={evidence.get(id)} open={open && !at} blamed={open && !at} />);
 
   return (
     <article>
@@ -38,27 +69,22 @@ export function ReportView({ report, focus, children }: { report: Report; focus?
         <p className="question">
           <span>{report.question}</span> {children}
         </p>
-        {report.answer && (
-          <>
-            <p className="summary answer">{report.answer.text}</p>
-            {cite(report.answer.evidence)}
-          </>
-        )}
+        <AnswerView report={report} />
         <h2 ref={heading} tabIndex={-1}>
-          {VERDICTS[report.verdict]}
-          {cause && `: ${cause.service}`}
+          {headline(report)}
           {report.severity && <span className="tag bad">{report.severity}</span>}
           {report.incident_type && <span className="tag">{report.incident_type.replace("_", " ")}</span>}
-          <span className="tag">{report.confidence.level} confidence</span>
+          <span className="tag">{report.confidence.level} confidence{report.confidence.probability != null && `, ${percent(report.confidence.probability)}`}</span>
         </h2>
         <p className="summary">{report.summary}</p>
+        {coverage.notes.map((note) => <p key={note} className="warn">{note}</p>)}
         {report.findings
           .filter((finding) => finding.role !== "symptom")
           .map((finding, at) => (
             <Fragment key={at}>
               {finding !== cause && (
                 <p>
-                  <b>{ROLES[finding.role]}, in {finding.service}:</b> {finding.claim}
+                  <b>{ROLES[finding.role]}, in {finding.service}{finding.probability != null && ` (${percent(finding.probability)} to be the cause)`}:</b> {finding.claim}
                 </p>
               )}
               {cite(finding.evidence, finding === cause)}

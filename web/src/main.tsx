@@ -1,7 +1,10 @@
 import { createRoot } from "react-dom/client";
-import { App, ThemeButton } from "./App";
+import { App } from "./App";
+import { ThemeButton, restoreTheme } from "./parts";
 import { ReportView } from "./ReportView";
 import "./styles.css";
+
+restoreTheme();
 
 // A saved report carries its data in the page. Without any, this is the dashboard.
 const saved = document.getElementById("report")?.textContent;

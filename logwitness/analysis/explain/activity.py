@@ -1,5 +1,6 @@
 """The time line that a report carries: each service's lines by period, beside the healthy ones."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 import polars as pl
@@ -14,8 +15,8 @@ PERIODS, MOST_SERVICES = 48, 10
 _STRAY_SHARE = 0.01
 
 
-def timeline_of(case: Case, cited: list[datetime]) -> Timeline | None:
-    """The services with the most alarming lines, over a span that takes in every cited time."""
+def timeline_of(case: Case, cited: list[datetime], blamed: Sequence[str] = ()) -> Timeline | None:
+    """The `blamed` services and those with the most alarming lines, over a span that takes in every cited time."""
     rows = _rows(case.incident)
     if rows.is_empty():
         return None
@@ -26,7 +27,10 @@ def timeline_of(case: Case, cited: list[datetime]) -> Timeline | None:
     now = _by_period(rows, start, seconds, periods)
     healthy = _rows(case.baseline) if case.baseline else rows.clear()
     before = _by_period(healthy, _start(healthy), seconds, periods) if healthy.height else {}
-    busiest = sorted(now, key=lambda name: (-sum(now[name][1]), -sum(now[name][0]), name))[:MOST_SERVICES]
+    # A service that is blamed for falling silent may have no line at all.
+    now |= {name: ([0] * periods, [0] * periods) for name in before if name not in now and safe(name, 80) in blamed}
+    ranked = sorted(now, key=lambda name: (-sum(now[name][1]), -sum(now[name][0]), name))
+    kept = sorted(ranked, key=lambda name: safe(name, 80) not in blamed)[:MOST_SERVICES]
     services = [
         Activity(
             service=safe(name, 80),
@@ -35,7 +39,8 @@ def timeline_of(case: Case, cited: list[datetime]) -> Timeline | None:
             healthy_lines=tuple(before[name][0]) if name in before else (),
             healthy_alarming=tuple(before[name][1]) if name in before else (),
         )
-        for name in busiest
+        for name in ranked
+        if name in kept
     ]
     return Timeline(start=start, seconds=seconds, services=tuple(services))
 

@@ -23,7 +23,7 @@ from logwitness.errors import InputError
 MOST_SELECTED = 20_000_000
 # Scrolling asks for one filter again and again, and its histogram for the same without its times.
 _KEPT_FILTERS = 3
-_LINE_LENGTH = 2000
+_LINE_LENGTH, _MESSAGE_LENGTH = 2000, 300
 _TRACE_ENDS = 20
 _ORDER = ("time", "file", "line")
 _WIDTHS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400)
@@ -154,6 +154,7 @@ class Explorer:
             service=safe(record.service, 200),
             level=record.level,
             text=safe(record.raw, _LINE_LENGTH),
+            message=safe(record.headline, _MESSAGE_LENGTH),
             more=tuple(safe(text, _LINE_LENGTH) for text in more),
             template=kind,
             evidence=self._kinds.case.ledger.id_at(record.file, record.line),
