@@ -36,7 +36,7 @@ def changes_table(changes: Changes) -> Table:
     plain = ("change", "service", "level", "status", "before", "after", "expected", "factor", "value", "template")
     rows = []
     for row in changes.rows:
-        time = row.time and row.time.isoformat()
+        time = row.time.isoformat() if row.time else None
         rows.append((*(getattr(row, name) for name in plain), trend(row), row.example, time, row.path, row.line))
     return Table(columns=(*plain, "trend", "example", "time", "path", "line"), rows=tuple(rows), total=len(rows))
 
@@ -45,7 +45,7 @@ def page_table(page: Page) -> Table:
     """A page of the explorer, flat."""
     rows = tuple(
         (
-            one.time and one.time.isoformat(),
+            one.time.isoformat() if one.time else None,
             one.service,
             one.level,
             one.path,

@@ -243,7 +243,14 @@ def _lines(query: Query, counter: Counter, beside: LogRecord | None) -> Told:
     ledger, first, so_many = kinds.case.ledger, records[0], _so_many(query.filter, counter)
     ids = [ledger.cite(record).id for record in records[:_CITED_LINES]] + [None] * len(records[_CITED_LINES:])
     rows: list[tuple[Cell, ...]] = [
-        (id, one.time and clock(one.time), safe(one.service, 80), safe(one.headline, _LINE_LENGTH), one.file, one.line)
+        (
+            id,
+            clock(one.time) if one.time else None,
+            safe(one.service, 80),
+            safe(one.headline, _LINE_LENGTH),
+            one.file,
+            one.line,
+        )
         for id, one in zip(ids, records, strict=True)
     ]
     columns: tuple[str, ...] = ("evidence", "time", "service", "message", "path", "line")

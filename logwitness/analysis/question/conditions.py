@@ -261,6 +261,8 @@ def _take_outcome(found: Conditions) -> None:
         found.about.remove("failed")
     if errors and (trouble or failed or found.text):
         found.levels.clear()
-    if "finished" in found.about and any(word.endswith("ed") and not term_for(word).known for word in found.about):
+    if "finished" in found.about and any(
+        re.search("[^e]ed$", word) and not term_for(word).known for word in found.about
+    ):
         # "Spawned successfully" is "spawned".
         found.about.remove("finished")

@@ -203,7 +203,7 @@ class _Run:
             said.insert(1, f"At {telling.when(self.sign)}: {telling.quote(self.sign)}.")
         elif self.ended:
             said.append(f"The same services have logged {counted(self.since.total, 'other record')} since.")
-        return said, [self.last, *filter(None, [self.ended and self.sign])]
+        return said, [self.last, *filter(None, [self.sign if self.ended else None])]
 
     def length(self, aspect: Aspect) -> tuple[list[str], list[LogRecord]]:
         first, last, end = self.times
@@ -219,7 +219,7 @@ class _Run:
                 said.append(f"It is {until}, when a line speaks of recovery: {telling.quote(self.sign)}.")
         elif first == last:
             said = [f"The logs cannot tell: there is one such moment, {clock(first)}, and no line shows its end."]
-        return said + self._requests(), [self.first, self.last, *filter(None, [self.ended and self.sign])]
+        return said + self._requests(), [self.first, self.last, *filter(None, [self.sign if self.ended else None])]
 
     def start(self, aspect: Aspect) -> tuple[list[str], list[LogRecord]]:
         said = [f"At {telling.when(self.first)}, the first of {self.so_many}: {telling.quote(self.first)}."]

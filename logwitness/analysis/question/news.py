@@ -1,5 +1,6 @@
 """Answers "what is new?" and "what stopped?" from the comparison."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from logwitness.analysis.evidence.selection import records_at
@@ -33,6 +34,8 @@ def news(subject: Words, thread: Thread, wanted: tuple[ChangeKind, ...]) -> Answ
     meant = meant_by(said, thread)
     if not meant.found and meant.filter.about:
         raise NotUnderstoodError("no line has those words, though the logs may say it otherwise")
+    if not meant.found and meant.filter.levels:
+        meant = replace(meant, filter=meant.filter.model_copy(update={"levels": (), "alarming": True}))
     table = changes(case, _split(scope, thread), numbers="value" in wanted)
     shapes = set(matching_rows(meant.filter, thread.kinds).select("shape", "status").rows())
     rows = [row for row in table.rows if row.change in wanted and _is_meant(row, meant.filter, shapes, thread)]
@@ -68,7 +71,7 @@ def _split(scope: Scope, thread: Thread) -> datetime | None:
     start = thread.kinds.span[0]
     if scope.until:
         return None if thread.case.baseline else max(scope.until - _RUN_UP, start + (scope.until - start) / 2)
-    onset = min(filter(None, (thread.began, thread.cause and thread.cause.time)), default=start)
+    onset = min(filter(None, (thread.began, thread.cause.time if thread.cause else None)), default=start)
     return max(onset - _LEAD, start + (onset - start) / 2)
 
 

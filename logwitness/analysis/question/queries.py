@@ -99,7 +99,7 @@ def shapes_of(words: Words) -> Iterator[Shape]:
         (r"\bhourly\b", "per hour"),
         (r"\bover time\b|\bminute[ -]by[ -]minute\b", "per minute"),
     ):
-        words.text = re.sub(pattern, replacement, words.text, flags=re.IGNORECASE)  # type: ignore[call-overload]
+        words.text = re.sub(pattern, replacement, words.text, flags=re.IGNORECASE)
     if counting := re.match(r"(?i)count (?:the )?", words.text):
         whole = facet_at(words.text[counting.end() :])
         words.text = (
@@ -244,7 +244,7 @@ def _plain(shape: Shape) -> Iterator[Shape]:
     )
     if end:
         shape.order = "latest" if end["last"] else "earliest"
-        shape.limit = end["n"] and _take_limit(words.part(end["n"]), f"({_N})")
+        shape.limit = _take_limit(words.part(end["n"] or ""), f"({_N})")
     opening = words.take_opening(
         rf"(?P<count>{_COUNT})|(?P<rate>how (?:often|frequent(?:ly)?|common))|"
         rf"(?P<since>since |until )?(?P<when>{_WHEN})|"

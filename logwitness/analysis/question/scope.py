@@ -69,11 +69,12 @@ def take_scope(words: Words, thread: Thread) -> Scope:
     ):
         asked = thread.query.filter if thread.query else Filter()
         if asked.since or asked.until:
-            return Scope(*(time and time.replace(tzinfo=None) for time in (asked.since, asked.until)))
+            since, until = (time and time.replace(tzinfo=None) for time in (asked.since, asked.until))
+            return Scope(since, until)
         words.text += " during those ones"
     if both := words.take(r"between (?P<first>.+?) and" + _NAME):
         first, last = anchor(both["first"]), anchor(both["name"])
-        return Scope(*sorted((first.time, last.time)), notes=told(first.record, last.record))
+        return Scope(min(first.time, last.time), max(first.time, last.time), notes=told(first.record, last.record))
     if during := words.take(r"(?:during|while|throughout)" + _NAME):
         whole = anchor("the trouble" if (during["name"] or "it") in ("it", "that", "this") else during["name"])
         return Scope(whole.time, whole.last.time, notes=told(whole.record, whole.last))
@@ -81,7 +82,7 @@ def take_scope(words: Words, thread: Thread) -> Scope:
     if near := words.take(rf"(?:{stretch})?{_JUST}(?:(?P<before>{_BEFORE})|(?P<after>{_AFTER})|{_AT}){_NAME}"):
         found = anchor(near["name"])
         side = "before" if near["before"] else "after" if near["after"] else "around"
-        return beside(found.record, side, near["length"] and length_of(near["length"]), told(found.record))
+        return beside(found.record, side, length_of(near["length"]) if near["length"] else None, told(found.record))
     if words.take(r"(?<=\w )then$|at that (?:time|point|moment)|meanwhile"):
         return beside(thread.that(), "around", None, told(thread.that()))
     return Scope()

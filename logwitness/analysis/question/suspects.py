@@ -191,7 +191,9 @@ def _scale(thread: Thread) -> float:
 def _blame(thread: Thread) -> list[str]:
     if thread.cause:
         return [f"The diagnosis blames {telling.quote(thread.cause)}, at {telling.when(thread.cause)}."]
-    return ["The diagnosis blames nothing in these logs."]
+    leads = thread.lines(thread.draft.findings[0].evidence) if thread.draft.findings else []
+    first = [f"Its first lead is {telling.quote(lead)}, at {telling.when(lead)}." for lead in leads[:1]]
+    return ["The diagnosis blames nothing in these logs.", *first]
 
 
 def _reading(filter: Filter, notes: tuple[str, ...]) -> str:

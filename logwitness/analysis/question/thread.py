@@ -55,7 +55,7 @@ class Thread:
     @property
     def query(self) -> Query | None:
         """The query that "those" and "and per minute?" build on."""
-        return self.answer and self.answer.query
+        return self.answer.query if self.answer else None
 
     def line(self, id: str) -> LogRecord:
         """The line that an evidence id names."""
