@@ -25,6 +25,8 @@ def _blocks(report: Report) -> Iterator[str]:
     if report.answer:
         yield from map(plain, report.answer.text.splitlines())
         yield from (_evidence(evidence[id]) for id in report.answer.evidence)
+        if report.answer.declined:
+            return
         yield f"## {parts.BESIDE_ANSWER}{plain(parts.title(report))}"
     yield plain(report.summary)
     if report.coverage.files:

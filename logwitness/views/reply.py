@@ -73,7 +73,8 @@ def _table_lines(table: Table, rows: Sequence[Sequence[Cell]], width: int) -> It
         padded = (set_cell_size(cell, room) for cell, room in zip(fitted, widths, strict=True))
         yield Text("  ".join(padded).rstrip(), "" if number else "underline")
     if table.total > len(rows):
-        yield Text(f"{len(rows):,} of {table.total:,}; --format csv or json has {len(table.rows):,}.", "dim")
+        more = f"; --verbose and CSV have {len(table.rows):,}" * (len(table.rows) > len(rows))
+        yield Text(f"{len(rows):,} of {table.total:,}{more}.", "dim")
 
 
 def _cell(value: Cell) -> str:

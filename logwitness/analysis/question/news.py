@@ -34,7 +34,8 @@ def news(subject: Words, thread: Thread, wanted: tuple[ChangeKind, ...]) -> Answ
     meant = meant_by(said, thread)
     if not meant.found and meant.filter.about:
         raise NotUnderstoodError("no line has those words, though the logs may say it otherwise")
-    if not meant.found and meant.filter.levels:
+    if meant.filter.levels and thread.kinds.rows["level"].has_nulls():
+        # Where lines have no level, a new failure need not call itself an error.
         meant = replace(meant, filter=meant.filter.model_copy(update={"levels": (), "alarming": True}))
     table = changes(case, _split(scope, thread), numbers="value" in wanted)
     shapes = set(matching_rows(meant.filter, thread.kinds).select("shape", "status").rows())
