@@ -2,11 +2,15 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
+from logwitness.config import load_settings
 from logwitness.domain.dossier import Dossier
 from logwitness.swarm import promotions
+from logwitness.swarm.jury import convene
+from logwitness.swarm.messages import Case
 from logwitness.swarm.policies import JURORS, Policy
 from logwitness.swarm.records import Record
 from logwitness.training.swarm import reinforcement
@@ -57,7 +61,11 @@ def test_a_real_rllib_run_beats_a_random_policy_and_keeps_to_loopback(tmp_path):
 
 
 @pytest.mark.slow
-def test_lora_lowers_the_held_out_loss(cli, tmp_path):
+def test_lora_lowers_the_held_out_loss_and_a_juror_votes_by_it(cli, tmp_path):
     flags = ["--model", "HuggingFaceTB/SmolLM2-135M-Instruct", "--episodes", 2, "--steps", 8, "--format", "json"]
     result = json.loads(cli("swarm", "finetune", "-o", tmp_path, *flags)[1])
     assert result["loss_after"] < result["loss_before"] and (tmp_path / "adapter_model.safetensors").exists()
+    with convene(replace(load_settings(), jury_adapter=tmp_path), tmp_path / "audit", ["healer"]) as jury:
+        case = Case(plan="1", dossier=Dossier(action="block_ip", subject="192.0.2.1", payload=True), time=0)
+        (vote,) = jury.link.review(case).votes
+    assert vote.reason.startswith(f"the adapter {tmp_path.name} gives")
