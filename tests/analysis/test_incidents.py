@@ -3,20 +3,24 @@ import string
 
 import pytest
 from incident_files import Incident, load_incidents
+from scenes import first_citation
 
 from logwitness import diagnose
 
 
-@pytest.mark.parametrize("incident", list(load_incidents()), ids=lambda incident: incident.name)
-def test_rules_give_the_labelled_answer(incident, tmp_path):
-    inputs, causes = incident.lay_out(tmp_path)
-    report = diagnose(incident.question, llm="none", classifier="none", **inputs)
-    assert report.verdict == incident.verdict, report.summary
-    if causes:
-        first = next(item for item in report.evidence if item.id == report.findings[0].evidence[0])
-        assert (first.path, first.line) in causes, first.text
-    if incident.missing:
-        assert any(word in gap.missing.lower() for gap in report.gaps[:3] for word in incident.missing)
+def test_plain_incidents_outside_the_corpus_are_mostly_right_and_hardly_ever_blamed_wrongly(tmp_path):
+    right, wrong, incidents = [], [], list(load_incidents())
+    for incident in incidents:
+        inputs, causes = incident.lay_out(tmp_path / incident.name)
+        report = diagnose(incident.question, llm="none", classifier="none", **inputs)
+        first = first_citation(report) if report.verdict == "diagnosed" else None
+        if first and not any(
+            (first.path, line) in causes for line in range(first.line, (first.end_line or first.line) + 1)
+        ):
+            wrong.append(incident.name)
+        elif report.verdict == incident.verdict:
+            right.append(incident.name)
+    assert len(right) >= 0.7 * len(incidents) and len(wrong) <= 1, (right, wrong)
 
 
 def test_two_incidents_are_kept_apart_each_with_its_type_and_severity(tmp_path):

@@ -163,7 +163,9 @@ def _file_gaps(case: Case) -> Iterator[Gap]:
     problems = [*case.incident.problems, *(case.baseline.problems if case.baseline else ())]
     for problem in problems[:MOST_FILE_GAPS]:
         path = safe(problem.path)
-        yield Gap(missing=path, reason=safe(problem.reason), command=f"file -- {shlex.quote(path)}")
+        yield Gap(
+            missing=path, reason=safe(problem.reason), command=None if "://" in path else f"file -- {shlex.quote(path)}"
+        )
     if rest := problems[MOST_FILE_GAPS:]:
         yield Gap(
             missing=f"{counted(len(rest), 'more file')}",

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from logwitness.analysis.detect.candidate import Candidate
-from logwitness.analysis.detect.peers import peers_in
-from logwitness.analysis.rank import relations, traits
+from logwitness.analysis.rank import traits
 from logwitness.analysis.rank.blocks import block_of
 from logwitness.analysis.rank.feature import Features, signed_log
 from logwitness.analysis.rank.scene import Trouble
@@ -73,25 +72,10 @@ def best_known(best: Candidate, contest: Contest) -> float:
     return traits.known_fault(best, contest.trouble.scene) - traits.known_symptom(best, contest.trouble.scene)
 
 
-@BLAME.add(1)
-def best_explains(best: Candidate, contest: Contest) -> float:
-    return contest.trouble.explained(best, lambda link: link.precedes and link.is_specific)
-
-
-@BLAME.add(-1)
-def best_points_elsewhere(best: Candidate, contest: Contest) -> float:
-    return relations.points_elsewhere(best, contest.trouble) == 2
-
-
 @AMISS.add(1)
 def surest_trouble(_: Candidate, contest: Contest) -> float:
     chance = min(0.99, max(0.01, *contest.trouble.chance.values()))
     return math.log(chance / (1 - chance))
-
-
-@AMISS.add(1)
-def all_trouble(best: Candidate, contest: Contest) -> float:
-    return relations.amount_of_trouble(best, contest.trouble)
 
 
 @AMISS.add(1)
@@ -118,6 +102,17 @@ def clearest_fault(_: Candidate, contest: Contest) -> float:
 
 
 @BLAME.add(1)
+def best_begins_request(best: Candidate, contest: Contest) -> float:
+    """Whether it is the first error of a request that failed, and all the healthy logs' services are here to say so."""
+    scene = contest.trouble.scene
+    others = [one for one in scene.with_ids_of(best) if one.is_severe]
+    is_first = all(scene.links.between(best, one).precedes for one in others)
+    return (
+        best.kind == "new" and best.is_severe and is_first and not scene.comparison.extent.withheld and not best.blames
+    )
+
+
+@BLAME.add(1)
 def best_own_trace(best: Candidate, contest: Contest) -> float:
     return traits.own_trace(best, contest.trouble.scene)
 
@@ -130,13 +125,7 @@ def blames_missing(_: Candidate, contest: Contest) -> float:
 
 @BLAME.add(-1)
 def calls_out(_: Candidate, contest: Contest) -> float:
-    shares = contest.trouble.shares.items()
-    return sum(share for one, share in shares if one.record and one.is_alarming and peers_in(one.record))
-
-
-@AMISS.add(1)
-def services_in_trouble(_: Candidate, contest: Contest) -> float:
-    return math.log1p(len({one.family for one in contest.trouble.shares if contest.trouble.chance[one] > 0.5}))
+    return sum(contest.trouble.shares[one] for one in contest.trouble.calling_out)
 
 
 @AMISS.add(1)

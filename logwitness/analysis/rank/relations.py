@@ -114,6 +114,36 @@ def points_elsewhere(one: Candidate, trouble: Trouble) -> float:
     return 0 if one.blames is None else 1 + trouble.scene.comparison.extent.lacks(one.blames)
 
 
+@RELATIONS.add(-1)
+def is_second_hand(one: Candidate, trouble: Trouble) -> float:
+    """How clearly the service that it reports on gave a reason of its own, no later than this line."""
+    scene = trouble.scene
+    theirs = (other for other in scene.candidates if other.family == one.blames) if one.blames else ()
+    return max((scene.roles[other].origin for other in theirs if scene.links.between(other, one).precedes), default=0.0)
+
+
+@RELATIONS.add(-1)
+def leaves_calls_unexplained(one: Candidate, trouble: Trouble) -> float:
+    """The share of the trouble that lies with a service whose logs are missing, and is not linked to this line."""
+    between = trouble.scene.links.between
+    return sum(trouble.shares[o] for o in trouble.calling_out if o is not one and not between(one, o).is_specific)
+
+
+@RELATIONS.add(1, "it is linked to the lines that you describe")
+def explains_question(one: Candidate, trouble: Trouble) -> float:
+    between, asked = trouble.scene.links.between, trouble.scene.subject
+    described = (o for o in trouble.shares if o.words & asked.words or (o.record and o.record.status in asked.statuses))
+    return sum(trouble.shares[other] for other in described if other is one or between(one, other).is_specific)
+
+
+@RELATIONS.add(1)
+def failures_linked(one: Candidate, trouble: Trouble) -> float:
+    """The share of the reports of a failure, other than itself, that follow it and speak of the same thing."""
+    reports = {o: share * trouble.scene.roles[o].symptom for o, share in trouble.shares.items() if o is not one}
+    links = ((trouble.scene.links.between(one, other), weight) for other, weight in reports.items())
+    return sum(weight for link, weight in links if link.precedes and link.is_specific) / (sum(reports.values()) + 0.05)
+
+
 @RELATIONS.add(0)
 def amount_of_trouble(_: Candidate, trouble: Trouble) -> float:
     return math.log1p(sum(trouble.chance[other] for other in trouble.shares))

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from logwitness.analysis.detect.candidate import Candidate
 from logwitness.analysis.detect.differences import Comparison
+from logwitness.analysis.detect.peers import peers_in
 from logwitness.analysis.detect.runs import Run
 from logwitness.analysis.question.subject import Subject
 from logwitness.analysis.rank.links import Link, Links
@@ -116,6 +117,15 @@ class Trouble:
         """The candidates that are part of the trouble and state a cause, each with the chance of both."""
         both = {one: chance * self.scene.roles[one].origin for one, chance in self.chance.items()}
         return {one: both[one] for one in sorted(both, key=lambda one: -both[one])[: _MOST_RELATED // 2]}
+
+    @cached_property
+    def calling_out(self) -> list[Candidate]:
+        """The trouble that names a peer, or points to a known service, whose logs are not here."""
+        extent = self.scene.comparison.extent
+        alarming = (one for one in self.shares if one.is_alarming)
+        return [
+            one for one in alarming if (extent.lacks(one.blames) if one.blames else one.record and peers_in(one.record))
+        ]
 
     def explained(self, candidate: Candidate, how: Callable[[Link], float]) -> float:
         """The share of the other trouble that stands to the candidate in some way."""

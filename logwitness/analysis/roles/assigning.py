@@ -13,8 +13,8 @@ Embed = Callable[[Sequence[str]], Sequence[Sequence[float]]]
 # DistilBERT takes some milliseconds a line. Beyond this many candidates, it is spared the most ordinary ones.
 MOST_READ_CLOSELY = 48
 _SILENT = Roles(0.01, 0.01, 0.02, 0.01, 0.01, 0.04, 0.9)
-# An exception with no message has no words to read. All that it says is where it was raised.
-_WORDLESS = Roles(0.7, 0.01, 0.17, 0.01, 0.01, 0.09, 0.01)
+# For what is told by no words: an exception with no message, by where it was raised; a break-in, by what led up to it.
+_SPEAKS_FOR_ITSELF = Roles(0.7, 0.01, 0.17, 0.01, 0.01, 0.09, 0.01)
 # What a user's own catalogue entry says of a line is taken as so.
 _STATED = {"cause": "cause", "failure": "cause", "symptom": "symptom", "change": "trigger", "recovery": "recovery"}
 
@@ -59,5 +59,5 @@ def _stated(candidate: Candidate) -> Roles | None:
         is_wordless = (
             record and record.heading and re.fullmatch(r"(?:\w+\.)*(?:Runtime)?(?:Exception|Error):?", record.message)
         )
-        return _WORDLESS if is_wordless else None
+        return _SPEAKS_FOR_ITSELF if is_wordless or candidate.kind == "breach" else None
     return Roles(*(float(name == _STATED.get(candidate.known.role, "ordinary")) for name in Roles._fields))

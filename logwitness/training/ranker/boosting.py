@@ -10,7 +10,7 @@ import numpy as np
 from logwitness.analysis.rank.trees import Node, Trees
 from logwitness.training.ranker.folds import Array, held_out
 
-# Small trees with random cuts, held to each feature's direction: the corpus is small, and unseen logs are unlike it.
+# Small trees, held to each feature's direction: the corpus is small, and unseen logs are unlike it.
 _SETTINGS = {
     "num_leaves": 10,
     "max_depth": 5,
@@ -19,7 +19,6 @@ _SETTINGS = {
     "feature_fraction": 0.3,
     "lambda_l2": 20,
     "max_bin": 31,
-    "extra_trees": True,
     "num_threads": 1,
     "deterministic": True,
     "force_col_wise": True,

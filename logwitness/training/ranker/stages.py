@@ -22,6 +22,9 @@ from logwitness.training.ranker.thinning import plainer
 
 # The recordings of a stack are much alike, so each counts for less than a written incident.
 _WEIGHTS = {"written": 1.0, "recorded": 0.6}
+# Most incidents of the corpus were given a loud decoy on purpose. Most real ones have none, so those count for more.
+# A real build does survive errors, so runs stand in between.
+_PLAIN, _RUN = 4.0, 2.0
 # One ranker serves with and without DistilBERT, so this share of the variants is read with it.
 _WITH_DISTILBERT = 0.4
 STAGES = 5
@@ -57,12 +60,13 @@ def fit(
     given: Iterable[Sample], messages: Iterable[Labelled], embed: Embed, adapter: str, done: Callable[[str], None]
 ) -> Fitted:
     """`done` is told of each stage as it ends."""
-    samples = [*plainer(sample for sample in given if sample.comparison.candidates)]
-    programs = assign_folds([program_of(sample.label) for sample in samples])
+    whole = [sample for sample in given if sample.comparison.candidates]
+    samples = [*plainer(whole)]
+    programs = assign_folds([program_of(sample.label) for sample in whole])
     folds = np.array([programs[program_of(sample.label)] for sample in samples])
     weights = _weights(samples)
 
-    lines = roles.gather(samples, folds, messages, programs)
+    lines = roles.gather(whole, [programs[program_of(sample.label)] for sample in whole], messages, programs)
     words, by_words = roles.fit_words(lines)
     read = [assign(sample.comparison.candidates, by_words.__getitem__) for sample in samples]
     done("words")
@@ -93,7 +97,7 @@ def fit(
     relations = np.array([RELATIONS.of(one, each) for each in troubles for one in each.scene.candidates], np.float32)
     names, directions = TRAITS.names + RELATIONS.names, TRAITS.directions + RELATIONS.directions
     rows = Rows(np.hstack([traits, relations]), names, directions, owners, folds[owners], weights[owners])
-    cause, scores = boost(rows, np.isin(marks, RIGHT_TO_BLAME) * 1.0, best_of_each, rounds=300, rate=0.1)
+    cause, scores = boost(rows, np.isin(marks, RIGHT_TO_BLAME) * 1.0, best_of_each, rounds=400, rate=0.08)
     scored = zip(troubles, by_sample(scores), strict=True)
     contests = [Contest(each, dict(zip(each.scene.candidates, part, strict=True))) for each, part in scored]
     done("cause")
@@ -114,15 +118,14 @@ def fit(
 
 
 def _weights(samples: Sequence[Sample]) -> Array:
-    """The variants must not change how often each verdict is right."""
-    weights = np.array([_WEIGHTS[sample.label.kind] for sample in samples])
-    verdicts, labelled = (
-        np.array([sample.verdict for sample in samples]),
-        np.array([not sample.variant for sample in samples]),
-    )
+    """Neither the weights nor the variants may change how often each verdict is right."""
+    plainness = [_RUN if one.comparison.runs else 1 if one.label.lines("decoy") else _PLAIN for one in samples]
+    weights = np.array([_WEIGHTS[sample.label.kind] for sample in samples]) * plainness
+    verdicts = np.array([sample.verdict for sample in samples])
+    labelled = verdicts[[not sample.variant for sample in samples]]
     for verdict in set(verdicts):
-        weights[verdicts == verdict] *= (verdicts[labelled] == verdict).mean() / (verdicts == verdict).mean()
-    return weights
+        weights[verdicts == verdict] *= (labelled == verdict).mean() * len(samples) / weights[verdicts == verdict].sum()
+    return np.asarray(weights)
 
 
 def _answer(sample: Sample, contest: Contest) -> int:

@@ -11,14 +11,18 @@ from logwitness.training.ranker.samples import OPEN_QUESTIONS, Sample, with_cand
 
 # The share of the variants that is thinned, and the shares of their candidates that may be kept.
 _THINNED, _KEPT = 0.7, (0.15, 0.35, 0.6)
+_CAUSE_ALONE = 0.2
 
 
 def plainer(samples: Iterable[Sample]) -> Iterator[Sample]:
-    """The samples, most variants with fewer candidates; and for each incident that allows it, a lone fault."""
+    """The samples, most variants with fewer candidates; and where they allow it, the cause alone and a lone fault."""
     random, done = Random(0), set()
     for sample in samples:
         sample = _without_new_errors(sample) if sample.variant and sample.verdict == "no_anomaly" else sample
         yield _thinned(sample, random) if sample.variant and random.random() < _THINNED else sample
+        is_plain = any(mark == "cause" and one.is_severe for one, mark in _marked(sample))
+        if is_plain and not sample.comparison.runs and random.random() < _CAUSE_ALONE:
+            yield _cause_alone(sample, random)
         is_new = any(mark == "cause" and one.kind == "new" and one.is_alarming for one, mark in _marked(sample))
         if is_new and not sample.comparison.runs and sample.label.name not in done:
             done.add(sample.label.name)
@@ -53,6 +57,16 @@ def _thinned(sample: Sample, random: Random) -> Sample:
     decoys = sample.verdict == "no_anomaly"
     kept = [one for one, mark in marked if one in stays or (decoys if mark == "decoy" else random.random() < share)]
     return with_candidates(sample, kept or sample.comparison.candidates)
+
+
+def _cause_alone(sample: Sample, random: Random) -> Sample:
+    """Only the faulty service's own error, in which cause and symptom are one line."""
+    kept = [
+        one
+        for one, mark in _marked(_thinned(sample, random))
+        if mark in ("ok", "noise") or (mark == "cause" and one.is_severe)
+    ]
+    return replace(with_candidates(sample, kept), variant="cause alone")
 
 
 def _lone(sample: Sample, random: Random) -> Sample:
