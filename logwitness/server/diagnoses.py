@@ -74,7 +74,8 @@ def diagnosis_routes(service: Service) -> APIRouter:
     ) -> Diagnosis:
         """Upload logs and ask about them. They are deleted with the answer or, with `keep`, when they are closed."""
         service.jobs.check_room()
-        if baseline and await run_in_threadpool(uploads.are_blank, baseline):
+        is_blank = await run_in_threadpool(uploads.are_blank, baseline or ())
+        if baseline and is_blank:
             raise InputError("the healthy logs are empty, so nothing can be compared with them; give others, or none")
         healthy = (
             "baseline" if baseline else baseline_name and await run_in_threadpool(service.roots.healthy, baseline_name)

@@ -54,7 +54,8 @@ class Question(BaseModel):
     def of(cls, request: Request) -> Self:
         """The question that asks the same again."""
         values = {name: getattr(request, name) for name in cls.model_fields}
-        return cls.model_construct(**values | {"query": safe(request.query), "current_logs": [*request.current_logs]})
+        values.update(query=safe(request.query), current_logs=[*request.current_logs])
+        return cls.model_construct(**values)
 
 
 class Diagnosis(BaseModel):
