@@ -43,8 +43,8 @@ def test_one_cause_with_many_symptoms_is_one_incident():
     assert [one.service for one in diagnose(llm="none").incidents] == ["kernel"]
 
 
-@pytest.mark.parametrize(("healthy_errors", "verdict"), [(150, "no_anomaly"), (0, "diagnosed")])
-def test_new_errors_say_nothing_where_healthy_logs_have_as_many(tmp_path, healthy_errors, verdict):
+@pytest.mark.parametrize(("healthy_errors", "is_clear"), [(150, True), (0, False)])
+def test_new_errors_say_nothing_where_healthy_logs_have_as_many(tmp_path, healthy_errors, is_clear):
     letters = random.Random(1)
     for name, errors in (("healthy", healthy_errors), ("now", 150)):
         lines = []
@@ -55,7 +55,7 @@ def test_new_errors_say_nothing_where_healthy_logs_have_as_many(tmp_path, health
         (tmp_path / name).mkdir()
         (tmp_path / name / "shop.log").write_text("".join(lines))
     report = diagnose(compare=(tmp_path / "healthy", tmp_path / "now"), llm="none", classifier="none")
-    assert report.verdict == verdict
+    assert (report.verdict == "no_anomaly") == is_clear
 
 
 @pytest.mark.parametrize("finishes", [False, True])

@@ -89,6 +89,11 @@ def against_all_clear(case: Case, ranking: Ranking) -> str | None:
         is_new = one.kind in ("new", "surge") and not one.course.healthy_siblings
         if is_new and one.is_severe and one.count >= _FAILURES_GOING_ON and _goes_on(one, ranking):
             return f"{safe(one.service, 80)} keeps failing as it never did in the healthy logs, and no line says why"
+    kinds = {one.kind for one in comparison.candidates}
+    if "unfinished" in kinds:
+        return "a step began and never finished, and no line says why"
+    if "vanished" in kinds and any(one.kind == "new" and one.is_alarming for one in comparison.candidates):
+        return "there are new alarming lines, and a regular step of the healthy logs never ran"
     if subject.describes_trouble and not comparison.runs:
         return "nothing in them shows the trouble that the question describes"
     return None
@@ -116,7 +121,8 @@ def _suspects(ranking: Ranking, *told: Candidate) -> Iterator[Candidate]:
     """The likeliest candidates, each kind of message once."""
     seen = {one.selector for one in told}
     for one in ranking.causes:
-        if one.selector not in seen and one.record:
+        is_noise = one.is_chronic and one is not ranking.best and one not in ranking.trouble.members
+        if one.selector not in seen and one.record and not is_noise:
             seen.add(one.selector)
             yield one
 
