@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler, WrapValidator
 
 from logwitness.analysis.redaction import safe
 from logwitness.app import LONGEST_QUESTION
@@ -28,9 +28,14 @@ def in_range(time: datetime) -> bool:
     return 1700 < time.year < 2250
 
 
-def _with_usable_times(filter: Filter) -> Filter:
+def _with_usable_times(given: object, read: ValidatorFunctionWrapHandler) -> Filter:
+    unusable = ValueError("since or until is not a time that logs can have")
+    try:
+        filter: Filter = read(given)
+    except OverflowError:
+        raise unusable from None
     if not all(in_range(time) for time in (filter.since, filter.until) if time):
-        raise ValueError("since or until is not a time that logs can have")
+        raise unusable
     if filter.since and filter.until and filter.since > filter.until:
         raise ValueError("the time to start from is later than the time to end at")
     return filter
@@ -118,7 +123,7 @@ class Feedback(_Body):
 
 
 class _Filtered(_Body):
-    filter: Annotated[Filter, AfterValidator(_with_usable_times)] = Field(default_factory=Filter)
+    filter: Annotated[Filter, WrapValidator(_with_usable_times)] = Field(default_factory=Filter)
 
 
 class Lines(_Filtered):

@@ -63,6 +63,7 @@ def test_kept_logs_are_deleted_on_request_and_the_thread_stays(api, place):
     assert api.post(f"{path}/questions", json={"query": "add ../secret.log"}).status_code == 400
     assert [line["service"] for line in api.post(f"{path}/lines", json={}).json()["lines"]] == ["shop", "db"]
     assert api.post(f"{path}/lines", json={"around": "E999"}).status_code == 400
+    assert api.post(f"{path}/lines", json={"filter": {"since": "0001-01-01T00:00:00+10:00"}}).status_code == 422
     assert list((place / "tmp").glob("logwitness-upload-*"))
     api.post(f"{path}/close")
     assert not list((place / "tmp").glob("logwitness-upload-*"))
