@@ -74,11 +74,12 @@ def rule_out(draft: Draft, case: Case, ranking: Ranking) -> tuple[RuledOut, ...]
     told = {part.evidence[0] for part in draft.findings}
     for one in sorted(ranking.causes, key=lambda one: (not one.is_severe, -one.count)):
         is_noise = one.is_alarming and one.is_chronic and one not in ranking.trouble.members
-        if is_noise and one.record and len(ruled_out) < MOST_RULED_OUT and (evidence := cite(one, case))[0] not in told:
-            ruled_out.append((one.record, "it comes all through these logs, at a steady rate", evidence))
+        if is_noise and one.record and len(ruled_out) < MOST_RULED_OUT:
+            ruled_out.append((one.record, "it comes all through these logs, at a steady rate", cite(one, case)))
     return tuple(
         RuledOut(service=safe(record.service, 80), message=safe(record.headline, 200), reason=reason, evidence=evidence)
         for record, reason, evidence in ruled_out
+        if evidence[0] not in told
     )
 
 

@@ -10,6 +10,7 @@ from logwitness.analysis.rank.scene import Scene
 
 TRAITS = Features[Scene]()
 _LEVELS = {"debug": 0, "info": 1, None: 2, "warning": 2, "error": 3, "critical": 4}
+_WORTH = {"cause": 2, "failure": 1, "change": 0.5, "harmless": -1, "recovery": -1}
 # Stands for a distance where there is nothing to measure it to: e to this is about two weeks of seconds.
 FAR = 14.0
 
@@ -65,12 +66,10 @@ def record_lines(one: Candidate, _: Scene) -> float:
 
 
 @TRAITS.add(1, "it is a well-known fault", least=1)
-def known_fault(one: Candidate, _: Scene) -> float:
-    return (
-        {"cause": 2, "failure": 1, "change": 0.5, "harmless": -1, "recovery": -1}.get(one.known.role, 0)
-        if one.known
-        else 0
-    )
+def known_fault(one: Candidate, scene: Scene) -> float:
+    if not scene.catalogue.messages:
+        return 0.75  # With no catalogue, it does not count against a line that it is unknown.
+    return _WORTH.get(one.known.role, 0) if one.known else 0
 
 
 @TRAITS.add(0)

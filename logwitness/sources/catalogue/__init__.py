@@ -72,6 +72,8 @@ class Catalogue:
         """The entry that knows each text best: the one that matches with the most literal text."""
         import polars as pl
 
+        if not self.messages:
+            return [None] * len(texts)
         lowered = [text.lower() for text in texts]
         hits = pl.Series(lowered, dtype=pl.String).str.extract_many(list(self._by_keyword), overlapping=True)
         return [self._best(*found) for found in zip(lowered, services, hits.to_list(), strict=True)]

@@ -9,8 +9,9 @@ from logwitness.analysis.rank.model import load_ranker
 from logwitness.analysis.rank.outlook import AMISS, BLAME, Contest
 from logwitness.analysis.rank.relations import RELATIONS
 from logwitness.analysis.rank.scene import Scene, Trouble
-from logwitness.analysis.rank.traits import TRAITS
+from logwitness.analysis.rank.traits import TRAITS, known_fault
 from logwitness.analysis.roles.reading import Roles
+from logwitness.sources.catalogue import Catalogue
 
 OUTLOOK = list(dict.fromkeys([*AMISS.measures, *BLAME.measures]))
 OUTAGE = {
@@ -216,6 +217,12 @@ def test_the_shipped_ranker_was_fitted_to_these_features():
     assert ranker.trouble.features == TRAITS.names
     assert (len(ranker.amiss.weights[0]), len(ranker.blame.weights[0])) == (len(AMISS.names), len(BLAME.names))
     assert ranker.cause.features == TRAITS.names + RELATIONS.names
+
+
+def test_with_no_catalogue_an_unknown_line_is_not_held_to_be_harmless(troubles):
+    scene = troubles["outage"].scene
+    unknown = saying(scene.candidates, "quota")
+    assert known_fault(unknown, replace(scene, catalogue=Catalogue())) > known_fault(unknown, scene)
 
 
 def test_a_shared_logger_links_nothing(troubles):
