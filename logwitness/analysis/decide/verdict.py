@@ -21,6 +21,8 @@ MOST_SUSPECTS = 3
 _WORTH_NAMING, _RIVAL = 0.01, 0.15
 # This many new failures, which have not stopped, are never an all-clear, whatever they say.
 _FAILURES_GOING_ON = 10
+# A line plainly states a reason if that role is this probable.
+_PLAINLY = 0.8
 
 
 def conclude(case: Case, ranking: Ranking) -> Draft:
@@ -86,6 +88,8 @@ def against_all_clear(case: Case, ranking: Ranking) -> str | None:
     if withheld := [name for name in comparison.extent.withheld if not subject.focused or name in subject.families]:
         return f"nothing here is abnormal, but the logs of {safe(listed(withheld))} are missing"
     for one in comparison.candidates:
+        if not subject.is_worried and _is_fault(one, ranking):
+            return f"{safe(one.service, 80)} logged a fault, and no line shows that it was harmless"
         is_new = one.kind in ("new", "surge") and not one.course.healthy_siblings
         if is_new and one.is_severe and one.count >= _FAILURES_GOING_ON and _goes_on(one, ranking):
             return f"{safe(one.service, 80)} keeps failing as it never did in the healthy logs, and no line says why"
@@ -109,6 +113,14 @@ def _cannot_judge(case: Case, ranking: Ranking) -> str | None:
     if subject.focused and not subject.families & extent.present and not named and not ranking.scene.comparison.runs:
         return f"none of these logs is from {safe(listed(subject.names))}"
     return None
+
+
+def _is_fault(candidate: Candidate, ranking: Ranking) -> bool:
+    """An error that plainly states a reason, is not routine, and belongs to no run that went on to pass."""
+    known, scene = candidate.known, ranking.scene
+    states_reason = known.role == "cause" if known else scene.roles[candidate].cause >= _PLAINLY
+    is_routine = candidate.is_chronic or candidate.course.healthy_siblings or scene.run_of(candidate)
+    return states_reason and candidate.is_severe and not is_routine
 
 
 def _goes_on(candidate: Candidate, ranking: Ranking) -> bool:

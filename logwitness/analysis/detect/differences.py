@@ -62,7 +62,7 @@ def compare(case: Case) -> Comparison:
             dismissed.append(Dismissed(event, "the healthy logs have as many errors that are each logged once"))
         elif (event.before is None or _has_risen(event)) and (event.level != "debug" or event.is_alarming):
             standing.append(event)
-        elif event.is_alarming:
+        elif event.before and event.is_alarming:
             dismissed.append(Dismissed(event, f"seen {times(event.before.count)} in the healthy logs too"))
     set_aside = {id(item.event) for item in dismissed}
     kept = [event for event in events if id(event) not in set_aside]

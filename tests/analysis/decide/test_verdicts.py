@@ -24,6 +24,12 @@ def test_many_new_errors_are_never_an_all_clear(tmp_path, first):
     assert report.verdict != "no_anomaly" and first_citation(report).text.endswith(f"order {first} failed")
 
 
+@pytest.mark.parametrize("routine", ["10:19:00 ok {t} INFO order 1 paid\n10:21:00 ok {t} INFO order 2 paid\n", ROUTINE])
+def test_one_plain_fault_is_never_an_all_clear(tmp_path, routine):
+    report = ask(lay_out(tmp_path, {"till.log": routine + FULL.replace("-*~30", "")}))
+    assert report.verdict != "no_anomaly" and "No space" in first_citation(report).text
+
+
 def test_a_run_with_no_end_says_so(tmp_path, cli):
     (tmp_path / "tests.log").write_text("==== test session starts ====\n" + "tests/test_a.py::test_one PASSED\n" * 9)
     report = ask({"current_logs": tmp_path})
