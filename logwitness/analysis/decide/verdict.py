@@ -1,6 +1,7 @@
 """The ranker's conclusion: a cause, an honest "cannot tell", or "nothing is wrong"."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from logwitness.analysis.case import Case
@@ -23,6 +24,8 @@ _WORTH_NAMING, _RIVAL = 0.01, 0.15
 _FAILURES_GOING_ON = 10
 # A line plainly states a reason if that role is this probable.
 _PLAINLY = 0.8
+# Fewer are a mistyped password.
+_FEWEST_ATTEMPTS = 8
 
 
 def conclude(case: Case, ranking: Ranking) -> Draft:
@@ -35,6 +38,9 @@ def conclude(case: Case, ranking: Ranking) -> Draft:
     if ranking.nothing_wrong >= ranking.bars.all_clear:
         why = against_all_clear(case, ranking)
         return abstain(case, ranking, why, None) if why else _all_clear(case, ranking)
+    attacks = [one for one in islice(ranking.causes, MOST_SUSPECTS) if _is_attack(one)]
+    if best and attacks and attacks[0].service == best.service and not case.subject.words:
+        return _attack(attacks[0], case, ranking)
     if ranking.not_logged >= sum(ranking.causes.values()):
         return abstain(case, ranking, "no line gives the reason for the trouble", ranking.not_logged)
     return abstain(case, ranking, "some lines may show the cause, but none is likely enough to blame", None)
@@ -121,6 +127,24 @@ def _is_fault(candidate: Candidate, ranking: Ranking) -> bool:
     states_reason = known.role == "cause" if known else scene.roles[candidate].cause >= _PLAINLY
     is_routine = candidate.is_chronic or candidate.course.healthy_siblings or scene.run_of(candidate)
     return states_reason and candidate.is_severe and not is_routine
+
+
+def _attack(attack: Candidate, case: Case, ranking: Ranking) -> Draft:
+    """The ranker's probabilities are of what caused a failure, so none is given for an attack that caused none."""
+    draft = blame(attack, case, ranking)
+    findings = (draft.findings[0].model_copy(update={"probability": None}), *draft.findings[1:])
+    return replace(
+        draft, findings=findings, confidence=Confidence(level="medium", reasons=("it is a well-known attack",))
+    )
+
+
+def _is_attack(candidate: Candidate) -> bool:
+    """An attack is its own incident: it need break nothing, and has no deeper cause that the logs could lack."""
+    known = candidate.known
+    if known is None or known.fault_class != "intrusion" or candidate.record is None:
+        return False
+    # What every open port sees counts only where healthy logs show that it is not usual here.
+    return candidate.count >= _FEWEST_ATTEMPTS and (known.role != "harmless" or candidate.kind in ("new", "surge"))
 
 
 def _goes_on(candidate: Candidate, ranking: Ranking) -> bool:
