@@ -37,7 +37,7 @@ def watch(
     ignore: options.Ignore = None,
     definitions: options.Definitions = None,
     scenario: Annotated[
-        str | None, option(INPUT, "Simulate: normal, overload, intrusion, crash, mixed or lookalikes.", metavar="NAME")
+        str | None, option(INPUT, "Simulate: normal, mixed, all or another scenario.", metavar="NAME")
     ] = None,
     demo_learning: Annotated[
         bool, option(INPUT, "Simulate a fault twice: the first repair fails, and is not repeated.", "--demo-learning")
