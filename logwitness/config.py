@@ -47,6 +47,7 @@ class Settings:
     ray_address: str | None = None
     token: str | None = field(default=None, repr=False)
     webhook_url: str | None = field(default=None, repr=False)
+    notify_url: str | None = field(default=None, repr=False)
     opensearch: Server = Server()
     elasticsearch: Server = Server()
     loki: Server = Server()
@@ -76,6 +77,10 @@ class Settings:
     bedrock_model: str | None = None
     aws_region: str | None = None
     trust: str | None = None
+
+    @property
+    def notify_urls(self) -> tuple[str, ...]:
+        return tuple((self.notify_url or "").split())
 
     def named(self, name: str) -> str | None:
         """A text setting, by its name in the environment."""
@@ -112,6 +117,7 @@ _TEXTS = {
     "RAY_ADDRESS": "ray_address",
     "LOGWITNESS_TOKEN": "token",
     "LOGWITNESS_WEBHOOK_URL": "webhook_url",
+    "LOGWITNESS_NOTIFY_URL": "notify_url",
     "MY_ENV_V4_TASK": "triage_task",
     "API_BASE_URL": "triage_url",
     "MODEL_NAME": "triage_model",

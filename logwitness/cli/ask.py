@@ -12,7 +12,9 @@ from logwitness import __version__
 from logwitness.cli import options
 from logwitness.cli.main import COMMANDS
 from logwitness.cli.options import ANSWERING, INPUT, OUTPUT, described, new_app, option
+from logwitness.config import load_settings
 from logwitness.domain.request import DEFAULT_QUESTION, DEFAULT_THRESHOLD, Domain, Mode, Request
+from logwitness.errors import InputError
 
 _HELP = described(
     'logwitness --query "Why is OpenStack unstable?" --compare normal abnormal',
@@ -72,6 +74,8 @@ def ask(
         Literal["text", "json", "markdown", "html", "note", "csv"], option(OUTPUT, "The view; csv is an answer's rows.")
     ] = "text",
     output: Annotated[Path | None, option(OUTPUT, "Write the report here.", "--output", "-o", metavar="FILE")] = None,
+    notify: options.Notify = None,
+    dashboard_url: options.DashboardUrl = None,
     trace_file: options.TraceFile = None,
     verbose: options.Verbose = False,
     fail_on: Annotated[Literal["anomaly"] | None, option(OUTPUT, "Exit 1 unless the verdict is no_anomaly.")] = None,
@@ -103,12 +107,21 @@ def ask(
         baseline_offset=baseline_offset,
         metrics=tuple(metric or ()),
     )
+    notifying = None
+    if notify or dashboard_url:
+        from logwitness.cli.notifying import Notifying
+
+        if interactive or show_prompt:
+            raise InputError("--notify sends one answer, so it cannot go with --interactive or --show-prompt")
+        notifying = Notifying(notify or (), dashboard_url, load_settings().home)
     if interactive:
         from logwitness.cli.chatting import converse
 
         report = converse(request, format, output, trace_file, verbose)
     else:
         report = answer_and_show(request, format, output, trace_file, verbose)
+    if notifying:
+        notifying.send(report)
     if fail_on and report.verdict != "no_anomaly":
         raise typer.Exit(1)
 

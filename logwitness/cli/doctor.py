@@ -37,6 +37,7 @@ _EXTRAS = {
     "plot": ("evaluate --plot", ("matplotlib",)),
     "swarm": ("watch --swarm", ("zmq", "grpc")),
     "learn": ("swarm train and finetune", ("ray", "gymnasium", "torch", "peft")),
+    "notify": ("--notify", ("apprise",)),
     "serve": ("the dashboard and the API", ("fastapi", "uvicorn", "python_multipart", "prometheus_client")),
     "mcp": ("logwitness mcp", ("mcp",)),
     "triage": ("triage serve", ("openenv",)),

@@ -80,6 +80,12 @@ Protect = Annotated[
 Seed = Annotated[int, option(INPUT, "The same seed gives the same simulated incidents.", metavar="N")]
 Format = Annotated[Literal["text", "json"], option(OUTPUT, "The view.")]
 TraceFile = Annotated[Path | None, option(OUTPUT, "Write every step here, as JSON lines.", metavar="FILE")]
+Notify = Annotated[
+    list[str] | None, option(OUTPUT, "Send the answer to an Apprise URL, such as slack://. Repeatable.", metavar="URL")
+]
+DashboardUrl = Annotated[
+    str | None, option(OUTPUT, "Where people open `serve`, for the link in a message.", metavar="URL")
+]
 Verbose = Annotated[bool, option(OUTPUT, "Show all evidence, files and steps.", "--verbose", "-v")]
 Host = Annotated[str, option(None, "The address to listen on.", metavar="ADDRESS")]
 Port = Annotated[int, option(None, "The port to listen on.", metavar="N", min=0, max=65535)]

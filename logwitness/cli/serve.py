@@ -36,6 +36,8 @@ def serve(
         list[str] | None, option(INPUT, "The logs to read when Alertmanager calls. Repeatable.", metavar="LOGS")
     ] = None,
     alert_baseline: Annotated[str | None, option(INPUT, "What to compare them with.", metavar="HEALTHY")] = None,
+    notify: options.Notify = None,
+    dashboard_url: options.DashboardUrl = None,
     timezone: options.Timezone = None,
     ignore: options.Ignore = None,
     definitions: options.Definitions = None,
@@ -67,5 +69,7 @@ def serve(
         tuple(protect or ()),
         stores=tuple(store or ()),
         keep_minutes=keep_logs,
+        notify=tuple(notify or ()),
+        dashboard_url=dashboard_url,
     )
     listen(create_app(Service(settings, limits)), host, port, "The dashboard")

@@ -71,6 +71,8 @@ def watch(
     format: options.Format = "text",
     show_logs: Annotated[bool, option(OUTPUT, "Print each line as it arrives.", "--show-logs")] = False,
     write_logs: Annotated[Path | None, option(OUTPUT, "Keep the simulator's logs and metrics.", metavar="DIR")] = None,
+    notify: options.Notify = None,
+    dashboard_url: options.DashboardUrl = None,
     trace_file: options.TraceFile = None,
     verbose: options.Verbose = False,
 ) -> None:
@@ -94,5 +96,5 @@ def watch(
         Watched(sources, baseline, from_start, tuple(limit or ()), max_events, scenario, demo_learning, seed, tick),
         Brain(request, memory=not no_memory, planning=not no_planning, swarm=swarm),
         Allowed(approve, tuple(allow or ()), tuple(protect or ()), per_hour, cool_down, system),
-        Showing(format == "json", show_logs, verbose, trace_file, write_logs),
+        Showing(format == "json", show_logs, verbose, trace_file, write_logs, tuple(notify or ()), dashboard_url),
     )

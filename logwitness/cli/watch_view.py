@@ -19,9 +19,10 @@ from logwitness.cli.answering import create
 from logwitness.domain.action import Change, Plan
 from logwitness.domain.report import Report
 from logwitness.errors import InputError
+from logwitness.notify.courier import Attempt
 from logwitness.views import parts
 from logwitness.views.text import as_text
-from logwitness.watch.events import Event, Planned, Polled, Raised, Reported, Stepped
+from logwitness.watch.events import Event, Over, Planned, Polled, Raised, Reported, Stepped
 
 _STATUS_STYLES = {"success": "green", "failure": "red", "error": "red"}
 _LINE_CHARACTERS = 400
@@ -36,6 +37,8 @@ class Showing:
     verbose: bool = False
     trace_file: Path | None = None
     write_logs: Path | None = None
+    notify: tuple[str, ...] = ()
+    dashboard_url: str | None = None
 
 
 class WatchView:
@@ -89,6 +92,10 @@ class WatchView:
         """Something that a source could not give, or a wait that it asked for."""
         self._row("Note", said, "yellow")
 
+    def delivery(self, attempt: Attempt) -> None:
+        """How the sending of a message went."""
+        self._row("Message", attempt.said, "dim" if attempt.state == "sent" else "yellow")
+
     def tell(self, event: Event) -> None:
         if isinstance(event, Polled):
             self._polled(event)
@@ -105,6 +112,9 @@ class WatchView:
             self._planned(event.alert.number, event.report)
         elif isinstance(event, Reported):
             self._reported(event.report)
+        elif isinstance(event, Over):
+            said = f"\n{event.time:%H:%M:%S}  Alert {event.alert.number} is over: {event.detail}"
+            self._console.print(Text(said, "bold green"))
 
     def _polled(self, event: Polled) -> None:
         for chunk in event.chunks:

@@ -3,6 +3,7 @@
 import math
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 
@@ -10,10 +11,13 @@ from logwitness.analysis.earlier import read_offset
 from logwitness.analysis.fetching import Fetcher, is_query, pinned
 from logwitness.analysis.scan.logset import ScanOptions
 from logwitness.cli.agents import Brain
+from logwitness.cli.notifying import Notifying
 from logwitness.cli.watch_view import Showing, WatchView
 from logwitness.config import load_settings
 from logwitness.errors import InputError
 from logwitness.memory.ledger import Ledger
+from logwitness.notify.courier import Courier
+from logwitness.notify.watching import Announcer
 from logwitness.remediation.policy import Approval, Policy
 from logwitness.remediation.systems import open_system
 from logwitness.simulation.scenarios import recurring
@@ -22,6 +26,7 @@ from logwitness.sources.inputs.stores.address import is_address
 from logwitness.sources.reading import ReadOptions
 from logwitness.watch.agent import Agent
 from logwitness.watch.cases import open_baseline
+from logwitness.watch.events import Event
 from logwitness.watch.following import open_feed
 from logwitness.watch.loop import Watch, WatchOptions
 from logwitness.watch.monitor import DEFAULT_LIMITS
@@ -76,6 +81,9 @@ def run_watch(watched: Watched, brain: Brain, allowed: Allowed, showing: Showing
     _check(watched, allowed, showing)
     settings, policy = load_settings(), allowed.policy(SIMULATED_POLICY if watched.simulated else Policy())
     options = WatchOptions(limits=_limits(watched.limits), max_events=watched.max_events)
+    # A setting is meant for real incidents, so the simulator pages only those who are named on its command line.
+    urls = showing.notify or (() if watched.simulated else settings.notify_urls)
+    notifying = Notifying(urls, showing.dashboard_url, settings.home)
     with ExitStack() as resources:
         # The demonstration must begin knowing nothing, and leaves nothing behind.
         ledger = resources.enter_context(closing(Ledger(None) if watched.demo else Ledger.at(settings.home)))
@@ -84,13 +92,22 @@ def run_watch(watched: Watched, brain: Brain, allowed: Allowed, showing: Showing
         view = resources.enter_context(WatchView(showing))
         if policy.approve == "ask" and sys.stdin.isatty():
             agent = replace(agent, ask=view.ask)
+        courier = resources.enter_context(closing(Courier(notifying.channels, view.delivery)))
+        announcer = Announcer(courier.post, lambda report: notifying.link(report, view.note))
+
+        def tell(event: Event) -> None:
+            view.tell(event)
+            announcer.tell(event)
+
         if world:
-            watch = resources.enter_context(watch_world(world, agent, options, view.tell, watched.tick))
+            watch = resources.enter_context(watch_world(world, agent, options, tell, watched.tick))
         else:
-            watch = _on_real_sources(watched, allowed.system, agent, options, view, resources)
+            watch = _on_real_sources(watched, allowed.system, agent, options, view, tell, resources)
         _stop_on_signals(watch, resources)
         view.begin("the simulator" if world else ", ".join(watched.sources), policy.approve)
         watch.run()
+        announcer.flush()
+        courier.finish()
         view.end()
 
 
@@ -110,7 +127,13 @@ def _world(watched: Watched, ledger: Ledger) -> World:
 
 
 def _on_real_sources(
-    watched: Watched, system: str | None, agent: Agent, options: WatchOptions, view: WatchView, resources: ExitStack
+    watched: Watched,
+    system: str | None,
+    agent: Agent,
+    options: WatchOptions,
+    view: WatchView,
+    tell: Callable[[Event], None],
+    resources: ExitStack,
 ) -> Watch:
     clusters = {source.partition("/")[0] for source in watched.sources if source.startswith("k8s:")}
     if system is None and len(clusters) > 1:
@@ -121,13 +144,13 @@ def _on_real_sources(
     feed = open_feed(watched.sources, resources, watched.from_start, agent.settings, view.note)
     options, healthy = replace(options, problems=feed.troubles.recent), _healthy(watched, agent.request.baseline_offset)
     if not healthy:
-        return Watch(feed, executor, agent, replace(options, history=feed.history()), view.tell)
+        return Watch(feed, executor, agent, replace(options, history=feed.history()), tell)
     read = ReadOptions(timezone=agent.request.timezone, definitions=agent.request.definitions)
     baseline = open_baseline(healthy, fetcher := Fetcher(agent.settings), read)
     resources.enter_context(baseline.logs)
     for note in fetcher.notes:
         view.note(note)
-    return Watch(feed, executor, agent, replace(options, baseline=baseline), view.tell)
+    return Watch(feed, executor, agent, replace(options, baseline=baseline), tell)
 
 
 def _healthy(watched: Watched, offset: str | None) -> list[str]:

@@ -11,6 +11,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from logwitness import __version__
 from logwitness.analysis.redaction import safe
 from logwitness.errors import LogwitnessError
+from logwitness.server.alerts import alert_routes
 from logwitness.server.diagnoses import diagnosis_routes
 from logwitness.server.guard import Guard
 from logwitness.server.incidents import incident_routes
@@ -34,6 +35,7 @@ def create_app(service: Service) -> FastAPI:
     app.add_middleware(Guard, token=service.settings.token, largest_upload=service.options.largest_upload)
     app.include_router(diagnosis_routes(service))
     app.include_router(investigation_routes(service))
+    app.include_router(alert_routes(service))
     app.include_router(incident_routes(service))
 
     @app.exception_handler(LogwitnessError)

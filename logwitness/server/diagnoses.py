@@ -12,15 +12,12 @@ from logwitness.domain.report import Report
 from logwitness.domain.request import DEFAULT_QUESTION, Request
 from logwitness.errors import InputError, LogwitnessError
 from logwitness.server import uploads
-from logwitness.server.hooks import question_for
 from logwitness.server.investigations import shown
 from logwitness.server.jobs import Job
-from logwitness.server.schemas import Diagnosis, LogSets, Notification, Query, Question, Short
+from logwitness.server.schemas import Diagnosis, LogSets, Query, Question, Short
 from logwitness.server.service import Service
 
 _POLL_SECONDS = 0.05
-_MOST_ALERTS = 10
-_ALERTS_REMEMBERED = 1000
 
 
 def diagnosis_routes(service: Service) -> APIRouter:
@@ -28,10 +25,10 @@ def diagnosis_routes(service: Service) -> APIRouter:
 
     Each diagnosis is stored as an investigation with the same id. With `keep=true` its logs stay open for follow-ups.
     """
-    routes, alerted = APIRouter(prefix="/api", tags=["diagnoses"]), dict[str, str]()
+    routes = APIRouter(prefix="/api", tags=["diagnoses"])
 
     def find(id: str) -> Job:
-        if job := service.jobs.get(id):
+        if job := service.jobs.get(id) or service.alerts.job(id):
             return job
         if (stored := service.archive.find(id)) is None:
             raise HTTPException(404, "there is no such diagnosis")
@@ -91,20 +88,6 @@ def diagnosis_routes(service: Service) -> APIRouter:
             uploads.delete_folder(folder)
             raise
         return await started(job, wait, response)
-
-    @routes.post("/alertmanager", status_code=202)
-    async def alertmanager(notification: Notification) -> list[Diagnosis]:
-        """Start a diagnosis for each firing alert. One that is sent again gets the diagnosis that it had."""
-        jobs = []
-        for alert in [alert for alert in notification.alerts if alert.status == "firing"][:_MOST_ALERTS]:
-            question = question_for(alert, service.options.alert_logs, service.options.alert_baseline)
-            request = await run_in_threadpool(service.request_for, question)
-            key = f"{request} {alert.starts_at}"
-            jobs.append(service.jobs.get(alerted.get(key, "")) or service.jobs.submit(Job(request)))
-            alerted[key] = jobs[-1].id
-            if len(alerted) > _ALERTS_REMEMBERED:
-                del alerted[next(iter(alerted))]
-        return [Diagnosis.of(job, whole=False) for job in jobs]
 
     @routes.get("/diagnoses")
     async def latest() -> list[Diagnosis]:

@@ -11,6 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 # These hold nothing of the user's, and a browser must fetch them before it can ask for the token.
 _PUBLIC = ("/", "/app.js", "/app.css", "/health")
 LARGEST_JSON = 1 << 20
+# Alertmanager sends a group of alerts whole, and never again if it is refused as too large.
+LARGEST_GROUP = 32 << 20
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
@@ -38,7 +40,8 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         headers, received = Headers(scope=scope), 0
-        limit = self._largest_upload if scope["path"].endswith("/uploads") else LARGEST_JSON
+        limit = LARGEST_GROUP if scope["path"] == "/api/alertmanager" else LARGEST_JSON
+        limit = self._largest_upload if scope["path"].endswith("/uploads") else limit
         too_large = 413, f"the request is over the limit of {limit / 2**20:g} MiB"
 
         async def counted() -> Message:

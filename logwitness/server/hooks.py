@@ -1,36 +1,13 @@
-"""Webhooks: an Alertmanager notification in, and a finished diagnosis out."""
-
-from datetime import UTC
+"""The webhook that is given each finished diagnosis, whole."""
 
 import httpx
 
-from logwitness.analysis.redaction import safe
 from logwitness.errors import InputError
 from logwitness.server.jobs import Job
-from logwitness.server.schemas import Alert, Diagnosis, Question
+from logwitness.server.schemas import Diagnosis
 from logwitness.views import parts
 
 _SECONDS = 10.0
-_LONGEST_SUMMARY = 500
-
-
-def question_for(alert: Alert, logs: tuple[str, ...], baseline: str | None) -> Question:
-    """An alert may name its own logs and baseline, in a label or an annotation. They too must be under a root."""
-    said = alert.labels | alert.annotations
-    logs = (said["logwitness_logs"],) if said.get("logwitness_logs") else logs
-    baseline = said.get("logwitness_baseline") or baseline
-    if not logs:
-        raise InputError(
-            "the alert names no logs: give it a logwitness_logs label, or start the server with --alert-logs"
-        )
-    about = ": ".join(filter(None, (said.get("alertname"), said.get("summary") or said.get("description"))))
-    began = alert.starts_at
-    since = f" at {began.astimezone(UTC):%H:%M} UTC" if began and 1970 < began.year < 9000 else ""
-    return Question.model_construct(
-        query=f"An alert fired{since}. {safe(about, _LONGEST_SUMMARY).rstrip('.')}. Why?",
-        compare=(baseline, logs[0]) if baseline else None,
-        current_logs=list(logs[1:] if baseline else logs),
-    )
 
 
 def check_url(url: str) -> None:

@@ -59,7 +59,7 @@ class Jobs:
         self._waiting: queue.Queue[Job] = queue.Queue(MOST_WAITING)
         self._kept: OrderedDict[str, Job] = OrderedDict()
         self._workers = workers
-        self._closed = False
+        self._closed, self._submitting = False, threading.Lock()
         for worker in self._workers:
             threading.Thread(target=self._serve, args=(worker,), daemon=True).start()
 
@@ -69,12 +69,12 @@ class Jobs:
             raise BusyError(f"{MOST_WAITING} diagnoses are waiting already; ask again in a moment")
 
     def submit(self, job: Job) -> Job:
-        """Call it from the event loop only."""
-        self.check_room()
-        self._waiting.put_nowait(job)
-        self._kept[job.id] = job
-        if len(self._kept) > MOST_KEPT:
-            self.forget(next(kept.id for kept in reversed(self.latest()) if kept.is_over))
+        with self._submitting:
+            self.check_room()
+            self._waiting.put_nowait(job)
+            self._kept[job.id] = job
+            if len(self._kept) > MOST_KEPT:
+                self.forget(next(kept.id for kept in reversed(self.latest()) if kept.is_over))
         return job
 
     def get(self, id: str) -> Job | None:

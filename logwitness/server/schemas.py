@@ -143,6 +143,7 @@ class Alert(BaseModel):
     labels: dict[str, str] = {}
     annotations: dict[str, str] = {}
     starts_at: datetime | None = Field(None, alias="startsAt")
+    ends_at: datetime | None = Field(None, alias="endsAt")
 
 
 class Notification(BaseModel):

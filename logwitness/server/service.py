@@ -12,8 +12,12 @@ from logwitness.config import Settings
 from logwitness.domain.report import Report
 from logwitness.domain.request import Request
 from logwitness.errors import InputError
+from logwitness.notify.channels import open_channels
+from logwitness.notify.messages import check_dashboard
 from logwitness.server import hooks
 from logwitness.server.archive import Archive
+from logwitness.server.dispatch import Dispatcher
+from logwitness.server.inbox import Inbox
 from logwitness.server.jobs import Job, Jobs
 from logwitness.server.leases import Leases
 from logwitness.server.roots import Roots
@@ -34,6 +38,8 @@ class ServiceOptions:
     protect: tuple[str, ...] = ()
     stores: tuple[str, ...] = ()
     keep_minutes: float = 60
+    notify: tuple[str, ...] = field(default=(), repr=False)
+    dashboard_url: str | None = None
 
 
 class Service:
@@ -49,6 +55,8 @@ class Service:
         check_request(options.request)
         if settings.webhook_url:
             hooks.check_url(settings.webhook_url)
+        check_dashboard(options.dashboard_url)
+        channels = open_channels(options.notify or settings.notify_urls)
         for name in options.alert_logs:
             self.roots.logs(name)
         if options.alert_baseline:
@@ -56,12 +64,24 @@ class Service:
         self.registry = registry = CollectorRegistry()
         self._ended = Counter("logwitness_diagnoses", "Finished diagnoses.", ["verdict"], registry=registry)
         self._seconds = Histogram("logwitness_diagnosis_seconds", "The time that a diagnosis took.", registry=registry)
-        self.archive = Archive(self.settings.home)
+        self.archive, inbox = Archive(self.settings.home), Inbox(self.settings.home)
         self.leases = Leases(self.archive, timedelta(minutes=options.keep_minutes))
         workers = [Worker(self.settings, self.roots) for _ in range(options.workers)]
         self.jobs = Jobs(workers, self._store, self._on_end)
         unfinished = Gauge("logwitness_diagnoses_unfinished", "Diagnoses that wait or run.", registry=registry)
         unfinished.set_function(lambda: sum(not job.is_over for job in self.jobs.latest()))
+        attempts = Counter("logwitness_deliveries", "Attempts to send a message.", ["state"], registry=registry)
+        self.alerts = Dispatcher(
+            inbox,
+            self.archive,
+            self.jobs,
+            self.request_for,
+            channels,
+            options.workers,
+            lambda attempt: attempts.labels(attempt.state).inc(),
+        )
+        alerted = Gauge("logwitness_alerts_unfinished", "Diagnoses for alerts that wait or run.", registry=registry)
+        alerted.set_function(lambda: self.alerts.unfinished)
 
     def request_for(self, question: Question) -> Request:
         """The request, with each name held to the roots. It reads the disk, so call it on a thread."""
@@ -86,6 +106,7 @@ class Service:
         return request
 
     def close(self) -> None:
+        self.alerts.close()
         self.jobs.close()
         self.leases.close()
         self.archive.close()

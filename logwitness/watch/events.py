@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from logwitness.analysis.phrases import lasting
 from logwitness.domain.report import Report, Step
 from logwitness.watch.alerts import Alert
 from logwitness.watch.feed import Chunk
@@ -47,4 +48,21 @@ class Reported:
     report: Report
 
 
-Event = Polled | Raised | Stepped | Planned | Reported
+@dataclass(frozen=True)
+class Over:
+    """An incident ended, by a repair or by itself. `since` is when the logs were healthy again."""
+
+    alert: Alert
+    time: datetime
+    since: datetime
+    repaired: bool
+
+    @property
+    def detail(self) -> str:
+        seconds = (self.since - self.alert.time).total_seconds()
+        lasted = f", after {lasting(seconds)}" if seconds >= 1 else ""
+        how = "the repair worked" if self.repaired else "no sign of it since, and the usual lines go on"
+        return f"it ended at {self.since:%H:%M:%S} UTC{lasted}; {how}."
+
+
+Event = Polled | Raised | Stepped | Planned | Reported | Over

@@ -23,7 +23,7 @@ from logwitness.watch.agent import Agent
 from logwitness.watch.alerts import Alert, Alerts
 from logwitness.watch.cases import Baseline, open_window, phrases_for, renumbered, scan_chunks
 from logwitness.watch.counting import Counter
-from logwitness.watch.events import Event, Planned, Polled, Raised, Reported, Stepped
+from logwitness.watch.events import Event, Over, Planned, Polled, Raised, Reported, Stepped
 from logwitness.watch.feed import Chunk, Feed
 from logwitness.watch.kinds import Kinds
 from logwitness.watch.monitor import DEFAULT_LIMITS, Monitor, Trigger
@@ -89,6 +89,8 @@ class Watch:
         while not self._stopped:
             self._pump()
             self._take_approvals()
+            for passed in self._alerts.passed(now := self._feed.now()):
+                self._tell(Over(passed, now, passed.last_sign, repaired=False))
             if alert := self._alerts.due(self._feed.now(), self._ended):
                 self._tell(Raised(alert))
                 self._looks_left = MOST_SECOND_LOOKS
@@ -133,7 +135,7 @@ class Watch:
         self._tell(Polled(now, chunks))
         self._window.add(chunks, now)
         triggers = self._monitor.add(self._counter.count(chunks), now)
-        self._alerts.note(triggers, now)
+        self._alerts.note(triggers, now, self._monitor.working)
         return triggers
 
     def _handle(self, alert: Alert) -> None:
@@ -164,7 +166,7 @@ class Watch:
                 pending = report.decision and report.decision.verdict == "pending"
                 if pending and report.plan and not is_real(self._repairs.executor.scope):
                     self._waiting = dict([*self._waiting.items(), (report.plan.id, (alert, shown))][-MOST_WAITING:])
-                if self._is_settled(report):
+                if self._is_settled(alert, report):
                     break
             # An incident left open is taken up again by the next watch, which then repeats nothing.
             if controls.incident and not self._stopped:
@@ -175,12 +177,14 @@ class Watch:
         if self._stopped and step.node not in ("execute", "check", "remember", "report"):
             raise _StoppedError
 
-    def _is_settled(self, report: Report) -> bool:
+    def _is_settled(self, alert: Alert, report: Report) -> bool:
         status = report.outcome.status if report.outcome else None
         if report.verdict == "diagnosed" and report.confidence.level != "low":
             self._looks_left = 0
+        alert.looked_into(self._feed.now(), report.verdict == "diagnosed")
         if status == "success":
             self._alerts.recovered(self._healthy_since)
+            self._tell(Over(alert, self._feed.now(), self._healthy_since, repaired=True))
         return status != "failure" or self._ended
 
     def _aftermath(self, alert: Alert) -> Iterator[Observation]:

@@ -53,6 +53,8 @@ class Monitor:
         self.totals = Totals()
         # The alarming kinds of the last poll that are above their usual rate, if only by one line.
         self.unusual: list[Kind] = []
+        # The services that logged routine lines in the last poll.
+        self.working: set[str] = set()
 
     def begin_again(self) -> None:
         """Empty the window, so that only what comes next is judged."""
@@ -66,7 +68,7 @@ class Monitor:
         for count, kind in pairs:
             poll.count(count, kind)
         self._slide(poll, Counter({(b.subject, b.metric): b.samples for b in counted.breaches}))
-        self._last, self.unusual = now, []
+        self._last, self.unusual, self.working = now, [], set(poll.routine)
         speaking = {count.service for count in counted.counts}
         self._heard = {s: now if s in speaking else self._heard.get(s, now) for s in self.usual.pauses}
         messages = [self._message(count, kind, now) for count, kind in pairs if kind.gravity != "routine"]
