@@ -11,7 +11,7 @@ from logwitness.training.ranker.folds import Array, held_out
 
 BEST, ANOTHER, NOT_LOGGED, NOTHING_WRONG = range(4)
 # Of all incidents, the share that we accept being blamed wrongly, and being cleared wrongly.
-WRONG_BLAMES, WRONG_ALL_CLEARS = 0.08, 0.025
+WRONG_BLAMES, WRONG_ALL_CLEARS = 0.1, 0.025
 # Of the blames called "high", the share that must be right.
 HIGH_IS_RIGHT = 0.95
 _PENALTY = 5.0
