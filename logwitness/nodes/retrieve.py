@@ -1,10 +1,14 @@
 """Ranks the candidates by how they explain the trouble that the question is about."""
 
+from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from langgraph.runtime import Runtime
 
+from logwitness.analysis.case import Case
+from logwitness.analysis.detect.differences import Comparison
 from logwitness.analysis.phrases import clock, counted
 from logwitness.analysis.rank.model import load_ranker
 from logwitness.analysis.rank.ranking import rank
@@ -17,10 +21,13 @@ from logwitness.nodes.state import Context, State
 if TYPE_CHECKING:
     from logwitness.execution.classifier import Classifier
 
+_APART = timedelta(minutes=30)
+
 
 def retrieve(state: State, runtime: Runtime[Context]) -> State:
     """Read each candidate's role, find the symptom and its onset, and give every answer a probability."""
     case, comparison, ranker = state["case"], state["comparison"], load_ranker()
+    comparison = _asked_about(comparison, case)
     classifier, steps = _classifier(state["request"].classifier, runtime.context)
     # The role head fits the vectors of the shipped adapter only.
     embed = classifier.embed if classifier and classifier.adapter == ranker.adapter else None
@@ -30,6 +37,17 @@ def retrieve(state: State, runtime: Runtime[Context]) -> State:
     detail = f"ranked {counted(len(ranking.causes), 'candidate')}, read by {'DistilBERT' if embed else 'their words'}"
     detail += f"; the trouble began at {clock(onset.time)}" if onset and onset.time else ""
     return {"ranking": ranking, "classifier": classifier, "steps": [*steps, Step(node="retrieve", detail=detail)]}
+
+
+def _asked_about(comparison: Comparison, case: Case) -> Comparison:
+    """Newer logs that begin after all else has ended, from the service that is asked about, stand alone."""
+    newer = [one for one in comparison.candidates if one.record and one.record.file in case.newest]
+    began = min((one.time for one in newer if one.time), default=None)
+    older = (one for one in comparison.candidates if one not in newer and not one.is_absence)
+    ended = max((one.last for one in older if one.last), default=None)
+    is_named = any(case.catalogue.family(one.service) in case.subject.families for one in newer)
+    is_apart = began and ended and began - ended > _APART
+    return replace(comparison, candidates=newer) if is_named and is_apart else comparison
 
 
 def _classifier(name: str, context: Context) -> tuple["Classifier | None", list[Step]]:

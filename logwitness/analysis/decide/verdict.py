@@ -49,7 +49,7 @@ def conclude(case: Case, ranking: Ranking) -> Draft:
 def blame(cause: Candidate, case: Case, ranking: Ranking) -> Draft:
     """A diagnosis with this cause."""
     probability, block = ranking.causes.get(cause, 0.0), block_of(cause, ranking.scene)
-    whole, steps = as_one(cause, block), effects(cause, ranking)
+    whole, steps = as_one(cause, block), [step for step in effects(cause, ranking) if step[0] not in block]
     findings = [finding(whole, "cause", case, probability)]
     others = [
         one for one in islice(_suspects(ranking, *block), MOST_SUSPECTS - 1) if ranking.causes[one] >= _WORTH_NAMING

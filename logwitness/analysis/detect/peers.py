@@ -17,7 +17,7 @@ _PEERS = (
     rf"\w://(?:[^\s/@]*@)?({_HOST}(?::\d+)?)",
     rf"\b(?:host|upstream|peer|target|backend|dependency|addr|address|endpoint|relay)\"?[=:] ?[\"']?(?!\w+://)({_HOST}(?::\d+)?)",
     rf"\b(?:connect(?:ing|ion)? to|reach|lookup|resolve|server|host|backend|node) [\"'\[]?({_HOST}[.\d-]{_HOST}?\d*)",
-    rf"(?<![\w./-])({_HOST}{_NOT_A_FILE}:\d{{2,5}})\b",
+    rf"(?<![\w./-])(?![ugpt]id:)({_HOST}{_NOT_A_FILE}:\d{{2,5}})\b",
 )
 _CLIENT = r"\b(?:client|from|src|remote_addr)\"?[:=]? ?\"?[\d.]{7,}(?::\d+)?|referr?er: \S+"
 

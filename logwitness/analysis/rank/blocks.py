@@ -43,6 +43,23 @@ def as_one(best: Candidate, block: list[Candidate]) -> Candidate:
     )
 
 
+def first_report(one: Candidate, order: list[Candidate], scene: Scene) -> Candidate:
+    """A supervisor repeats at once what the kernel reported. The first to speak stands for the fault."""
+    fault = _known_fault(one)
+    earlier = (
+        other
+        for other in order
+        if fault and _known_fault(other) == fault and other.service != one.service
+        if one.record and other.record and other.record.file == one.record.file
+        if 0 < (scene.links.delay(other, one) or 0.0) <= _AT_ONCE
+    )
+    return next(earlier, one)
+
+
+def _known_fault(one: Candidate) -> str | None:
+    return one.known.fault_class if one.known and one.known.role == "cause" else None
+
+
 def _is_part(one: Candidate, scene: Scene) -> bool:
     roles = scene.roles[one]
     return roles.cause >= max(roles.symptom, roles.aside) and roles.cause >= roles.ordinary / 3

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from logwitness.analysis.detect.candidate import Candidate
+from logwitness.analysis.rank.blocks import first_report
 from logwitness.analysis.rank.links import Links
 from logwitness.analysis.rank.model import Bars, Ranker
 from logwitness.analysis.rank.outlook import AMISS, BLAME, Contest
@@ -54,6 +55,8 @@ def rank(scene: Scene, ranker: Ranker) -> Ranking:
     amiss, row = logistic(*ranker.amiss.logits(AMISS.of(best, contest))), BLAME.of(best, contest)
     first = amiss * logistic(*ranker.blame.logits(row))
     another, nothing_wrong = (amiss - first) * logistic(*ranker.other.logits(row)), 1 - amiss
+    if (spoke_first := first_report(best, others, scene)) is not best:
+        best, others = spoke_first, [best if one is spoke_first else one for one in others]
     # The runner-up is never said to be likelier than the best: what is left over goes to causes that were not seen.
     shares = softmax([contest.scores[one] for one in others])
     causes = {best: first} | {one: min(first, another * share) for one, share in zip(others, shares, strict=True)}
