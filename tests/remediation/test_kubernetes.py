@@ -11,6 +11,7 @@ from kubernetes.config import kube_config
 from logwitness import diagnose
 from logwitness.remediation.executor import ExecutionError, RefusedError
 from logwitness.remediation.kubernetes.cluster import Cluster
+from logwitness.watch.feed import Troubles
 from logwitness.watch.pods import Pods
 
 ROLE = list(yaml.safe_load_all((Path(__file__).parents[2] / "deploy/role.yaml").read_text()))
@@ -92,7 +93,7 @@ def test_the_source_reads_exits_and_events(open_shop):
     assert (report.verdict, report.findings[0].service) == ("diagnosed", "web") and "OOMKilled" in report.evidence[
         0
     ].text
-    assert b"Back-off" in b"".join(chunk.data for chunk in Pods(shop.name, from_start=True).read())
+    assert b"Back-off" in b"".join(chunk.data for chunk in Pods(shop.name, Troubles(print), True).read())
 
 
 def test_a_restart_stamps_the_workload_and_preparing_changes_nothing(open_shop):
