@@ -15,8 +15,8 @@ from logwitness.analysis.verify.claims.standing import Standing
 from logwitness.domain.draft import Draft
 from logwitness.domain.report import Confidence, Gap, Verdict
 
-# A small model's choice counts only where the ranker finds that same answer more likely than not.
-SUPPORTED = 0.5
+# A small model's choice counts only where the ranker gives that same answer nearly even odds.
+SUPPORTED = 0.45
 _SAID = {"insufficient_evidence": "cannot tell", "no_anomaly": "finds nothing wrong"}
 
 
