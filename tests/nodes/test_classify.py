@@ -55,15 +55,22 @@ def test_who_is_asked(inputs, monkeypatch, probability, capable, options, is_ask
         ({DISK: 0.4}, {"not_logged": 0.6}, f"@{DISK}", "insufficient_evidence", "rules"),
         ({DISK: 0.6, CACHE: 0.4}, {}, f"@{CACHE}", "insufficient_evidence", "rules"),
         ({DISK: 0.6, CACHE: 0.4}, {}, f"@{DISK}", "diagnosed", "llm"),
-        ({DISK: 0.4}, {"nothing_wrong": 0.6}, "nothing_wrong", "no_anomaly", "llm"),
+        ({DISK: 0.4}, {"nothing_wrong": 0.6}, "nothing_wrong", "insufficient_evidence", "rules"),
     ],
 )
 def test_a_small_model_only_tips_what_is_likely(inputs, monkeypatch, causes, others, choice, verdict, decided_by):
     rank_as(monkeypatch, causes, **others)
     report = ask([small(choice)], **inputs)
     assert (report.verdict, report.route.decided_by) == (verdict, decided_by)
-    assert verdict == "no_anomaly" or DISK in report.findings[0].claim
+    assert DISK in report.findings[0].claim
     assert report.confidence.reasons[-1].startswith("small ")
+
+
+def test_a_small_model_tips_an_all_clear_that_no_error_forbids(tmp_path, monkeypatch):
+    inputs = Incident("case", "", "", [], LOGS.rstrip().rpartition("\n")[0]).lay_out(tmp_path)[0]
+    rank_as(monkeypatch, {CACHE: 0.4}, nothing_wrong=0.6)
+    report = ask([small("nothing_wrong")], **inputs)
+    assert (report.verdict, report.route.decided_by) == ("no_anomaly", "llm")
 
 
 def test_a_small_model_gets_one_short_choice_and_its_dissent_goes_to_the_next_tier(inputs, monkeypatch):

@@ -127,5 +127,5 @@ def test_every_saved_version_still_answers(built_home, version):
     settings = load_settings()
     shutil.copytree(SAMPLES / f"index-v{version}", store.folder_of("knowledge", settings))
     found = Knowledge(settings).find("callers trying again make an outage last longer")
-    assert (found.by_meaning, found.notes, found.passages[0].title) == (True, (), "Retry storms")
+    assert (found.by_meaning, found.notes, found.passages[0].title) == (True, (), "Retry storms (weak match)")
     assert indexing.update("knowledge", settings) == 0

@@ -52,7 +52,8 @@ def test_the_one_that_fits_is_a_next_step_and_no_other(runbooks, cli, tmp_path, 
     assert incident(tmp_path, full).next_steps[-1] == (
         f'See your runbook "Orders database is out of disk" ({runbooks}/disk.md:3).'
     )
-    assert "runbook" not in " ".join(incident(tmp_path, "database error: out of memory").next_steps)
+    other = "database error: java.lang.OutOfMemoryError: Java heap space"
+    assert "runbook" not in " ".join(incident(tmp_path, other).next_steps)
 
     (home / "indexes/knowledge/index.json").write_text("{")
     assert any("no runbook was looked up" in step.detail for step in incident(tmp_path, full).steps)
