@@ -1,7 +1,7 @@
 """Reading logs: `recognise` the files, cut them into `batches` of blocks, and `parse` each batch into records."""
 
 from logwitness.sources.inputs.lines import read_lines
-from logwitness.sources.parse.blocks import BLOCK_BYTES, batches, block_at, blocks
+from logwitness.sources.parse.blocks import BLOCK_BYTES, batches, block_at, blocks, gathered
 from logwitness.sources.parse.parsing import SCHEMA, Block, Source, parse
 from logwitness.sources.parse.recognition import ReadOptions, recognise
 from logwitness.sources.parse.values import LEVEL
@@ -16,6 +16,7 @@ __all__ = [
     "batches",
     "block_at",
     "blocks",
+    "gathered",
     "parse",
     "read_lines",
     "recognise",

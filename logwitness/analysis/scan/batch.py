@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -11,9 +10,6 @@ from logwitness.analysis.scan.profile import Profile, profile
 from logwitness.analysis.scan.selection import Selection
 from logwitness.analysis.scan.shaping import shape_records
 from logwitness.sources.reading import Block, parse
-
-if TYPE_CHECKING:
-    from logwitness.analysis.scan.skim.skimmer import Skimmer
 
 
 @dataclass(frozen=True)
@@ -35,13 +31,10 @@ class Summary:
     records: pl.DataFrame | None
 
 
-def summarise(job: Job, skimmer: "Skimmer | None" = None) -> Summary:
-    """Parse and profile a batch. A skimmer, which spares most of the parsing, cannot give records to keep."""
-    skimmer = None if job.keep_records else skimmer
-    records = skimmer.records(job.blocks) if skimmer else shape_records(parse(job.blocks))
+def summarise(job: Job) -> Summary:
+    """Parse and profile a batch."""
+    records = shape_records(parse(job.blocks))
     pages = paginate(job.blocks, records, job.window.of_scan(), job.page_bytes)
     if job.window.since or job.window.until:
         records = records.filter(job.window.of_scan())
-    if skimmer:
-        records = skimmer.with_examples(records, job.blocks)
     return Summary(profile(records), pages, records.drop("block") if job.keep_records else None)

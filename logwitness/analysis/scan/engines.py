@@ -25,11 +25,15 @@ def in_order(jobs: Iterable[T], start: Callable[[T], Callable[[], R]], in_flight
         yield waiting.popleft()()
 
 
+def threads() -> int:
+    """How many jobs run at once."""
+    return min(pl.thread_pool_size(), _MAX_THREADS)
+
+
 def on_threads(work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
     """Threads are enough, since Polars works outside the interpreter's lock."""
-    threads = min(pl.thread_pool_size(), _MAX_THREADS)
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="scan")
+    pool = ThreadPoolExecutor(threads(), thread_name_prefix="scan")
     try:
-        yield from in_order(jobs, lambda job: pool.submit(work, job).result, threads + 1)
+        yield from in_order(jobs, lambda job: pool.submit(work, job).result, threads() + 1)
     finally:
         pool.shutdown(cancel_futures=True)

@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from itertools import islice
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, TypedDict, Unpack
 
@@ -12,7 +13,7 @@ import polars as pl
 
 from logwitness.analysis.scan import baselines
 from logwitness.analysis.scan.batch import Job, Summary, summarise
-from logwitness.analysis.scan.engines import on_threads
+from logwitness.analysis.scan.engines import on_threads, threads
 from logwitness.analysis.scan.folding import MAX_SHAPES
 from logwitness.analysis.scan.pages import PAGE_BYTES, join_pages
 from logwitness.analysis.scan.profile import MAX_TIMELINE_ROWS, Merger
@@ -23,11 +24,10 @@ from logwitness.analysis.scan.tables import GROUP_COLUMNS, Tables, finish
 from logwitness.domain.evidence import Origin
 from logwitness.errors import InputError
 from logwitness.sources.inputs.files import Discovery, Problem, discover
-from logwitness.sources.reading import BLOCK_BYTES, ReadOptions, Source, batches, read_lines, recognise
+from logwitness.sources.reading import BLOCK_BYTES, ReadOptions, Source, batches, gathered, read_lines, recognise
 
 if TYPE_CHECKING:
     from logwitness.analysis.scan.skim.memory import Memory
-    from logwitness.analysis.scan.skim.skimmer import Skimmer
     from logwitness.sources.parse.headers import Dialect
 
 __all__ = ["FileSummary", "Limits", "LogSet", "Progress", "ScanOptions", "align", "load_baseline", "scan"]
@@ -35,8 +35,6 @@ __all__ = ["FileSummary", "Limits", "LogSet", "Progress", "ScanOptions", "align"
 Progress = Callable[[str, int, int], None]
 
 DEFAULT_LIMIT = 1000
-# A batch has a fixed cost that matters once most lines are skimmed, so this many are then taken as one.
-_SKIM_BATCHES = 3
 
 
 @dataclass(frozen=True)
@@ -51,6 +49,8 @@ class Limits:
     """The records of an input up to this size stay in memory, where they take about three times as much."""
     skim_bytes: int = 64 << 20
     """An input larger than this is skimmed. A smaller one would not repay the learning of its stencils."""
+    skimmed_bytes: int = 96 << 20
+    """How much all threads together skim at once. Each job has a fixed cost, that of parsing some 2 MB."""
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ class LogSet:
         if self._in_files is None or path not in self._in_files.sources:
             return []
         before = self._in_files.pages.table.filter(pl.col("file") == path, pl.col("first_line") <= first)
-        start = before.select("offset", "first_line").row(-1) if before.height else (0, 1)
+        start = before.select(pl.max("offset", "first_line")).row(0) if before.height else (0, 1)
         return list(read_lines(self._in_files.sources[path].file, [(max(1, first), last)], start=start).values())
 
     def origin(self, path: str, line: int) -> Origin | None:
@@ -267,17 +267,24 @@ def _run(jobs: Iterator[Job], size: int, options: ScanOptions) -> Iterator[Summa
         from logwitness.analysis.scan.cluster import on_ray
 
         return on_ray(jobs, options.ray_address)
-    return on_threads(lambda pair: summarise(*pair), _with_skimmer(jobs, size, options))
+    return chain.from_iterable(on_threads(lambda work: work(), _work(jobs, size, options)))
 
 
-def _with_skimmer(jobs: Iterator[Job], size: int, options: ScanOptions) -> "Iterator[tuple[Job, Skimmer | None]]":
+def _work(jobs: Iterator[Job], size: int, options: ScanOptions) -> Iterator[Callable[[], list[Summary]]]:
     """The skimmer, and NumPy with it, is loaded once the input is known to be large."""
-    skimmer, read = None, 0
+    limits, read = options.limits, 0
     for job in jobs:
         read += sum(len(block.data) for block in job.blocks)
-        if skimmer is None and not job.keep_records and max(size, read) > options.limits.skim_bytes:
-            from logwitness.analysis.scan.skim.skimmer import Skimmer
+        if job.keep_records or not job.blocks or max(size, read) <= limits.skim_bytes:
+            yield partial(_parse, job)
+            continue
+        from logwitness.analysis.scan.skim.skimmer import Skimmer
 
-            skimmer = Skimmer(options.memories)
-        more = islice(jobs, _SKIM_BATCHES - 1) if skimmer and skimmer.gains else ()
-        yield replace(job, blocks=[block for each in (job, *more) for block in each.blocks]), skimmer
+        skimmer = Skimmer(options.memories)
+        rest = (block for each in chain([job], jobs) for block in each.blocks)
+        for blocks in gathered(rest, limits.skimmed_bytes // threads()):
+            yield partial(skimmer.summarise, replace(job, blocks=blocks))
+
+
+def _parse(job: Job) -> list[Summary]:
+    return [summarise(job)]

@@ -7,8 +7,8 @@ import polars as pl
 from logwitness.analysis.scan.folding import MAX_SHAPES, Folds
 
 # The records that are counted together. Tables refer to a group by this hash of it, which is smaller and quicker.
-_GROUP_COLUMNS = ("file", "service", "level", "status", "key")
-GROUP = pl.struct(_GROUP_COLUMNS).hash().alias("group")
+GROUPED_BY = ("file", "service", "level", "status", "key")
+GROUP = pl.struct(GROUPED_BY).hash().alias("group")
 
 # Enough to recognise a message and to match what is known of it; the whole line is read from the file when cited.
 EXAMPLE_CHARS = 500
@@ -33,8 +33,11 @@ class Profile:
     folds: Folds = field(default_factory=Folds)
 
 
-def profile(records: pl.DataFrame) -> Profile:
-    """The profile of shaped records. Durations are whole microseconds, so that sums do not depend on their order."""
+def profile(records: pl.DataFrame, parsed: pl.DataFrame | None = None) -> Profile:
+    """The profile of shaped records, or of skimmed ones that name the row of `parsed` that they are `like`.
+
+    Durations are whole microseconds, so that sums do not depend on their order.
+    """
     micros = (pl.col("duration").clip(0, _LONGEST_SECONDS) * 1e6).round().cast(pl.Int64, strict=False)
     group = "group" if "group" in records.columns else GROUP
     rows = records.select(group, "time", "line", row=pl.int_range(pl.len()), micros=micros)
@@ -49,7 +52,8 @@ def profile(records: pl.DataFrame) -> Profile:
         micros_sum=pl.sum("micros"),
         micros_max=pl.max("micros"),
     )
-    firsts = records.select(*_GROUP_COLUMNS, "pattern", "site", example=pl.col("message").fill_null(""))[sums["row"]]
+    described, places = (records, sums["row"]) if parsed is None else (parsed, records["like"].gather(sums["row"]))
+    firsts = described.select(*GROUPED_BY, "pattern", "site", example=pl.col("message").fill_null(""))[places]
     # Joining makes a copy. A slice would keep the whole block of text in memory.
     firsts = firsts.with_columns(pl.col("example").str.head(EXAMPLE_CHARS) + "", pl.col("pattern", "service") + "")
     shapes = firsts.hstack(sums.drop("row"))
@@ -120,7 +124,7 @@ def _sum_shapes(shapes: pl.DataFrame) -> pl.DataFrame:
         shapes.sort("first_line")
         .group_by("group")
         .agg(
-            pl.first(*_GROUP_COLUMNS, "pattern", "site", "example"),
+            pl.first(*GROUPED_BY, "pattern", "site", "example"),
             pl.sum("count"),
             pl.min("first_time"),
             pl.max("last_time"),

@@ -12,9 +12,9 @@ def naive_utc(time: datetime) -> datetime:
     return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
 
 
-def _always() -> pl.Expr:
+def _all(tests: list[pl.Expr], column: str = "file") -> pl.Expr:
     # Polars 2.2 fails to filter a frame of several chunks by an expression that is made only of literals.
-    return pl.col("file").is_not_null()
+    return pl.all_horizontal(pl.col(column).is_not_null(), *tests)
 
 
 @dataclass(frozen=True)
@@ -42,16 +42,15 @@ class Selection:
         ]
         if self.statuses is not None:
             tests.append(pl.col("status").is_in(pl.Series(list(self.statuses), dtype=pl.Int16).implode()))
-        return pl.all_horizontal(_always(), *tests)
+        return _all(tests)
 
     def of_times(self, first: str = "time", last: str = "time") -> pl.Expr:
         """Whether the span between two columns meets the window. With a window, what has no time does not."""
-        since = pl.col(last) >= naive_utc(self.since) if self.since else _always()
-        return since & (pl.col(first) <= naive_utc(self.until) if self.until else _always())
+        return _all(self._bounds(first, last))
 
     def of_scan(self) -> pl.Expr:
         """The window as a scan applies it: a record with no time might be inside, so it is kept."""
-        return self.of_times().fill_null(True)
+        return _all(self._bounds("time", "time"), "line").fill_null(True)
 
     def text_pattern(self) -> str:
         """`contains` as a regular expression."""
@@ -67,3 +66,7 @@ class Selection:
         """The selected records, with the cheap tests first."""
         records = self.with_text(records.filter(self.of_groups() & self.of_times()))
         return records if self.where is None else records.filter(self.where)
+
+    def _bounds(self, first: str, last: str) -> list[pl.Expr]:
+        since = [pl.col(last) >= naive_utc(self.since)] if self.since else []
+        return since + ([pl.col(first) <= naive_utc(self.until)] if self.until else [])

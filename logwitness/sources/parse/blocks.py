@@ -1,28 +1,26 @@
 """Cut files into blocks of whole records, so that memory does not grow with the input."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-
-import polars as pl
 
 from logwitness.errors import InputError
 from logwitness.sources import limits
 from logwitness.sources.inputs.logfile import READ_ERRORS, Problem, describe, open_bytes
-from logwitness.sources.parse.parsing import Block, Source, read_records
+from logwitness.sources.parse.boundaries import boundary, planned
+from logwitness.sources.parse.parsing import Block, Source
 
 # Large enough that the fixed cost of a parse is a small share, and small enough for one in flight on each core.
 BLOCK_BYTES = 8 << 20
-
-# How much of a block's end is parsed to find a boundary. It doubles until one is found.
-_WINDOW_BYTES = 32 << 10
 
 # Decompressors lose what they were asked for when they meet damage, so they are asked for little at a time.
 _STEP_BYTES = 64 << 10
 
 
-def blocks(source: Source, problems: list[Problem], size: int = BLOCK_BYTES) -> Iterator[Block]:
-    """The file's blocks, in order. What could not be read is added to `problems`."""
+def blocks(
+    source: Source, problems: list[Problem], size: int = BLOCK_BYTES, cuts: Sequence[int] = ()
+) -> Iterator[Block]:
+    """The file's blocks, in order. What could not be read is added to `problems`. `cuts` are known boundaries."""
     path = source.file.path
     block = Block(source, 0, 1, b"")
     seen: set[str] = set()
@@ -43,8 +41,8 @@ def blocks(source: Source, problems: list[Problem], size: int = BLOCK_BYTES) -> 
             note("cr", r"its lines end in a carriage return alone, and were read as one; use: tr '\r' '\n'")
         return block
 
-    skipping, skipped = False, 0
-    for chunk in _chunks(source, size, problems):
+    skipping, skipped, known = False, 0, set(cuts)
+    for chunk in _chunks(source, size, cuts, problems):
         if skipping:
             end = chunk.find(b"\n")
             skipped += len(chunk) if end < 0 else end + 1
@@ -53,33 +51,40 @@ def blocks(source: Source, problems: list[Problem], size: int = BLOCK_BYTES) -> 
             block = replace(block, offset=block.offset + skipped)
             chunk, skipping, skipped = chunk[end + 1 :], False, 0
         data = block.data + chunk
-        if len(data) >= size:
+        cut = len(data) if block.offset + len(data) in known and data.endswith(b"\n") else 0
+        if not cut and len(data) >= size:
             whole = data.rfind(b"\n") + 1
             tail = data[whole:]
             if len(tail) > limits.LINE_BYTES and len(tail) - tail.count(0) > limits.LINE_BYTES:
                 cut, skipping = len(data), True
-            else:
-                cut = _boundary(source, data, whole, give_up=len(data) >= max(2 * size, BLOCK_BYTES))
-            if cut:
-                done = inspected(replace(block, data=data[:cut]))
-                yield done
-                block, data = Block(source, block.offset + cut, block.first_line + done.lines, b""), data[cut:]
+            elif not (cut := boundary(source, data, whole)) and len(data) >= max(2 * size, BLOCK_BYTES):
+                cut = whole
+        if cut:
+            done = inspected(replace(block, data=data[:cut]))
+            yield done
+            block, data = Block(source, block.offset + cut, block.first_line + done.lines, b""), data[cut:]
         block = replace(block, data=data)
     if block.data:
         yield inspected(block)
 
 
-def batches(sources: Iterable[Source], problems: list[Problem], size: int = BLOCK_BYTES) -> Iterator[list[Block]]:
+def batches(sources: Sequence[Source], problems: list[Problem], size: int = BLOCK_BYTES) -> Iterator[list[Block]]:
     """The blocks of all the files, in order, with small ones gathered so that one `parse` reads many."""
+    cuts = planned(sources, size)
+    every = (block for each in sources for block in blocks(each, problems, size, cuts.get(each.file.path, ())))
+    return gathered(every, size)
+
+
+def gathered(blocks: Iterable[Block], size: int = BLOCK_BYTES) -> Iterator[list[Block]]:
+    """The blocks in order, in batches of up to `size` bytes. A larger block is a batch of its own."""
     batch: list[Block] = []
     held = 0
-    for source in sources:
-        for block in blocks(source, problems, size):
-            if batch and held + len(block.data) > size:
-                yield batch
-                batch, held = [], 0
-            batch.append(block)
-            held += len(block.data)
+    for block in blocks:
+        if batch and held + len(block.data) > size:
+            yield batch
+            batch, held = [], 0
+        batch.append(block)
+        held += len(block.data)
     if batch:
         yield batch
 
@@ -98,12 +103,17 @@ def block_at(source: Source, offset: int, first_line: int, length: int) -> Block
         raise InputError(f"{source.file.path}: cannot be read again: {describe(error)}") from error
 
 
-def _chunks(source: Source, size: int, problems: list[Problem]) -> Iterator[bytes]:
+def _chunks(source: Source, size: int, cuts: Sequence[int], problems: list[Problem]) -> Iterator[bytes]:
     file = source.file
     held = io.BytesIO()
     try:
         with open_bytes(file) as stream:
             if file.compression is None:
+                for cut in cuts:
+                    while (left := cut - stream.tell()) > 0 and (
+                        chunk := stream.read(size if left > 1.5 * size else left)
+                    ):
+                        yield chunk
                 yield from iter(lambda: stream.read(size), b"")
                 return
             allowed = limits.most_expanded(file.size)
@@ -119,28 +129,6 @@ def _chunks(source: Source, size: int, problems: list[Problem]) -> Iterator[byte
     except READ_ERRORS as error:
         problems.append(Problem(file.path, f"not read to its end: {describe(error)}"))
     yield held.getvalue()
-
-
-def _boundary(source: Source, data: bytes, end: int, give_up: bool) -> int:
-    """The start of a line near `end` that no record spans, found by the parser itself; 0 if more data is needed."""
-    window = _WINDOW_BYTES
-    while True:
-        start = data.rfind(b"\n", 0, max(0, end - window)) + 1
-        tail = Block(source, 1, 0, data[start:end])
-        records = read_records([tail])
-        if records is not None:
-            line = pl.col("line")
-            # The lines at either edge of the window may belong to records that it does not show whole.
-            inside = line.is_between(tail.lines // 3 + 1, tail.lines * 2 // 3)
-            free = records.filter(inside & (pl.col("end_line").cum_max().shift(1) < line))
-            # A record without a stamp takes its time from the one before, so it should not open a block.
-            if records["stamp"].null_count() < records.height:
-                free = free.drop_nulls("stamp")
-            if not free.is_empty():
-                return end - len(tail.data.split(b"\n", free["line"][-1])[-1])
-        if start == 0 or window >= limits.LINE_BYTES:
-            return end if give_up else 0
-        window *= 2
 
 
 def _long_line(data: bytes) -> int:

@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from logwitness.analysis.scan import masks
+from logwitness.analysis.scan import batch, masks
 from logwitness.analysis.scan.logset import Limits, ScanOptions, scan
-from logwitness.analysis.scan.skim import skimmer
+from logwitness.analysis.scan.skim import deriving
 from logwitness.analysis.scan.skim.blanking import blank
-from logwitness.sources.reading import ReadOptions
+from logwitness.sources.reading import ReadOptions, parse
 
 TRACE = ["Traceback (most recent call last):", '  File "/srv/db.py", line 3, in fetch', "shop.Missing: no such row"]
 
@@ -73,10 +73,10 @@ def write(path, writer, count=6000, start=datetime(2026, 3, 2, 22, 30), step=2.0
 def compare(path, monkeypatch, **options):
     """Asserts that both ways agree, and returns the share of lines that were parsed when skimming."""
     parsed = []
-    parse = skimmer.parse
-    monkeypatch.setattr(skimmer, "parse", lambda blocks, *more: parsed.extend(blocks) or parse(blocks, *more))
+    for module in (batch, deriving):
+        monkeypatch.setattr(module, "parse", lambda blocks, *more: parsed.extend(blocks) or parse(blocks, *more))
     size = path.stat().st_size
-    limits = {"batch_bytes": size * 2 // 5, "kept_bytes": 0, "page_bytes": 20_000}
+    limits = {"batch_bytes": size * 2 // 5, "kept_bytes": 0, "page_bytes": 20_000, "skimmed_bytes": size}
     with (
         scan([str(path)], ScanOptions(limits=Limits(**limits), **options)) as whole,
         scan([str(path)], ScanOptions(limits=Limits(**limits, skim_bytes=0), **options)) as skimmed,
@@ -86,7 +86,7 @@ def compare(path, monkeypatch, **options):
         assert skimmed.files == whole.files
         rarest = whole.shapes.sort("count")["shape"][:1].to_list()
         assert skimmed.records(shapes=rarest, limit=5).equals(whole.records(shapes=rarest, limit=5))
-        return sum(block.lines for block in parsed) / whole.files[0].lines
+        return sum(block.lines for block in parsed) / whole.files[0].lines - 1
 
 
 @pytest.mark.parametrize("writer", [oslo, pino, zap, cri, syslog, access])

@@ -1,12 +1,11 @@
 """The lines of some blocks as arrays, from which bytes and numbers are taken by position."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from logwitness.analysis.scan.skim.blanking import Bytes, blank
@@ -15,52 +14,77 @@ from logwitness.sources.reading import Block
 Ints = NDArray[np.int64]
 
 # This much, with what is made of it, stays in the processor's cache.
-_STEP_BYTES = 2 << 20
+_STEP_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
 class Lines:
-    """Line `i` is `data[starts[i]:starts[i + 1]]`, with its line feed. Block `b` begins with line `firsts[b]`."""
+    """Line `i` is `starts[i]:ends[i]` of its block's text. Block `b` begins with line `firsts[b]`."""
 
-    data: bytes
+    data: list[bytes]
     starts: Ints
+    ends: Ints
     firsts: Ints
+    files: Ints
+    """A number for each block's file."""
     blanked: pl.Series
     """A hash of each line when blanked."""
 
     @classmethod
     def of(cls, blocks: Sequence[Block]) -> "Lines":
         """Raises Polars' ComputeError if they are not UTF-8."""
-        pieces = [block.data if block.data.endswith(b"\n") else block.data + b"\n" for block in blocks]
-        data = b"".join(pieces)
-        offsets = np.cumsum([0, *map(len, pieces)])
-        starts = np.concatenate(
-            [[0], *(block.ends + offset + 1 for block, offset in zip(blocks, offsets, strict=False))]
-        )
-        cuts = np.unique(starts[np.searchsorted(starts, [*range(0, len(data), _STEP_BYTES), len(data)])]).tolist()
-        text = np.frombuffer(data, np.uint8)
-        hashes = [_hashes(text[start:end]) for start, end in pairwise(cuts)]
-        return cls(data, starts, np.searchsorted(starts, offsets), pl.concat(hashes, rechunk=True))
+        starts = np.concatenate([np.r_[0, block.ends[:-1] + 1] for block in blocks])
+        ends = np.concatenate([block.ends for block in blocks])
+        hashes = pl.concat([_hashes(text) for text in _steps(blocks)], rechunk=True)
+        firsts = np.cumsum([0, *(block.lines for block in blocks)])
+        files = np.unique([block.source.file.path for block in blocks], return_inverse=True)[1]
+        return cls([block.data for block in blocks], starts, ends, firsts, files, hashes)
 
     def __len__(self) -> int:
-        return len(self.starts) - 1
+        return len(self.starts)
+
+    def block_of(self, rows: Ints) -> Ints:
+        """The block of each of these lines."""
+        return np.searchsorted(self.firsts, rows, "right") - 1
 
     def texts(self, rows: Ints) -> list[bytes]:
         """These lines, without their line ends."""
-        spans = zip(self.starts[rows].tolist(), self.starts[rows + 1].tolist(), strict=True)
-        return [self.data[start : end - 1].rstrip(b"\r") for start, end in spans]
-
-    def joined(self, rows: Ints) -> bytes:
-        """These lines, which are in order, as one text."""
-        breaks = np.flatnonzero(np.diff(rows) != 1)
-        first, last = np.r_[rows[:1], rows[breaks + 1]], np.r_[rows[breaks], rows[-1:]]
-        spans = zip(self.starts[first].tolist(), self.starts[last + 1].tolist(), strict=True)
-        return b"".join([self.data[start:end] for start, end in spans])
+        spans = zip(self.block_of(rows).tolist(), self.starts[rows].tolist(), self.ends[rows].tolist(), strict=True)
+        return [self.data[block][start:end].rstrip(b"\r") for block, start, end in spans]
 
     def take(self, rows: Ints, at: Ints, width: int) -> Bytes:
-        """A row of `width` bytes from each of these lines, beginning at its place `at`."""
-        table: Bytes = sliding_window_view(np.frombuffer(self.data, np.uint8), width)[self.starts[rows] + at]
-        return table
+        """A row of `width` bytes from each of these lines, which are in order, beginning at its place `at`."""
+        places, table = self.starts[rows] + at, np.empty(len(rows), f"V{width}")
+        for data, (first, end) in zip(self.data, pairwise(np.searchsorted(rows, self.firsts).tolist()), strict=True):
+            if first < end:
+                table[first:end] = np.ndarray(len(data) - width + 1, table.dtype, data, strides=(1,))[places[first:end]]
+        return table.view(np.uint8).reshape(-1, width)
+
+
+def only(block: Block, rows: Ints) -> Block:
+    """A block with just these of its lines, which are in order."""
+    breaks = np.flatnonzero(np.diff(rows) != 1)
+    first, last = np.r_[rows[:1], rows[breaks + 1]], np.r_[rows[breaks], rows[-1:]]
+    spans = zip(np.where(first, block.ends[first - 1] + 1, 0).tolist(), (block.ends[last] + 1).tolist(), strict=True)
+    data = b"".join([block.data[start:end] for start, end in spans])
+    return replace(block, data=data, numbers=pl.Series(rows + block.first_line))
+
+
+def _steps(blocks: Sequence[Block]) -> Iterator[Bytes]:
+    """The text in steps of whole lines. Those of small blocks are gathered, since a step has a fixed cost."""
+    held: list[Bytes] = []
+    size = 0
+    for block in blocks:
+        text = np.frombuffer(block.data if block.data.endswith(b"\n") else block.data + b"\n", np.uint8)
+        cuts = block.ends[np.searchsorted(block.ends, range(_STEP_BYTES, len(text) - 1, _STEP_BYTES))] + 1
+        for start, end in pairwise([0, *cuts.tolist(), len(text)]):
+            held.append(text[start:end])
+            size += end - start
+            if 2 * size >= _STEP_BYTES:
+                yield np.concatenate(held) if len(held) > 1 else held[0]
+                held, size = [], 0
+    if size:
+        yield np.concatenate(held)
 
 
 def _hashes(text: Bytes) -> pl.Series:

@@ -1,10 +1,12 @@
 """What a scan has learned about the lines of one dialect: their stencils, and the kind of record that each gives."""
 
 import threading
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from logwitness.analysis.scan.skim.blanking import blank
 from logwitness.analysis.scan.skim.lines import Ints, Lines
@@ -31,9 +33,31 @@ T = TypeVar("T")
 NONE = -1
 _PINS = [f"pin{index}_{part}" for index in range(MAX_PINS) for part in ("at", "width")]
 _STENCILS = pl.Schema(
-    {"blanked": pl.UInt64} | dict.fromkeys(("stamp_at", "stamp", "duration_at", "duration", *_PINS), pl.Int64)
+    {"id": pl.UInt64} | dict.fromkeys(("stamp_at", "stamp", "duration_at", "duration", *_PINS), pl.Int64)
 )
-_COUNTS = pl.Schema({"blanked": pl.UInt64, "count": pl.Int64})
+_COUNTS = pl.Schema({"id": pl.UInt64, "count": pl.Int64})
+
+
+@dataclass(frozen=True)
+class Found:
+    """A table of what is known, and the row in it for each line, or NONE."""
+
+    table: pl.DataFrame
+    places: Ints
+
+    def of_lines(self, column: str, rows: Ints | None = None) -> NDArray[Any]:
+        """The column's value for each line, or for these. It is NONE where nothing is known."""
+        values = np.append(self.table[column].to_numpy(), NONE)
+        return values[self.places if rows is None else self.places[rows]]
+
+    def by(self, column: str, wanted: NDArray[np.bool_] | bool = True) -> list[tuple[int, Ints]]:
+        """Each of the column's values but NONE, with the wanted lines that have it."""
+        if not (self.table[column] != NONE).any():
+            return []
+        values = self.of_lines(column)
+        rows = np.flatnonzero((values != NONE) & wanted)
+        values = values[rows]
+        return [(int(value), rows[values == value]) for value in np.flatnonzero(np.bincount(values))]
 
 
 class Memory:
@@ -50,26 +74,26 @@ class Memory:
         self._unlearned = 0
         self._kinds: pl.DataFrame | None = None
 
-    def stencils(self, lines: Lines) -> pl.DataFrame:
-        """For each line, its `blanked` hash and its stencil. `stamp` and `duration` index the lists, or are NONE."""
-        hashes = lines.blanked.to_frame()
+    def stencils(self, lines: Lines) -> Found:
+        """The stencil of each line. Its `stamp` and `duration` index the lists."""
         with self._lock:
             if self._stencils.height > _MAX_ROWS:
                 self._stencils = _STENCILS.to_frame()
-            unknown = hashes.with_row_index("row").join(self._stencils, on="blanked", how="anti")
-            if not unknown.is_empty():
-                self._learn_stencils(lines, unknown)
-            stencils = self._stencils
-        found = hashes.join(stencils, on="blanked", how="left", maintain_order="left")
-        return found.with_columns(pl.col(pl.Int64).fill_null(NONE))
+            places = _places(self._stencils, lines.blanked)
+            if (unknown := np.flatnonzero(places == NONE)).size:
+                self._learn_stencils(lines, pl.DataFrame({"row": unknown, "id": lines.blanked.gather(unknown)}))
+                places[unknown] = _places(self._stencils, lines.blanked.gather(unknown))
+            return Found(self._stencils, places)
 
-    def kinds(self, lines: Lines, rows: Ints, keys: pl.Series) -> tuple[pl.DataFrame, Ints]:
-        """A table of kinds, and the row in it for each of these lines, whose `keys` stand for stencil and pins."""
-        given = pl.DataFrame({"id": keys, "row": rows})
+    def kinds(self, lines: Lines, rows: Ints, keys: NDArray[np.uint64]) -> Found:
+        """The kind of record of each of these lines, whose `keys` stand for stencil and pins."""
+        given, places = pl.DataFrame({"id": keys, "row": rows}), np.full(len(lines), NONE)
         with self._lock:
             if self._kinds is not None and self._kinds.height > _MAX_ROWS:
                 self._kinds = None
-            unknown = given if self._kinds is None else given.join(self._kinds, on="id", how="anti")
+            if self._kinds is not None:
+                places[rows] = _places(self._kinds, given["id"])
+            unknown = given.filter(places[rows] == NONE)
             self._unlearned += unknown.height
             if self._kinds is None or self._unlearned >= _MIN_LINES:
                 self._unlearned = 0
@@ -77,16 +101,13 @@ class Memory:
                 kinds = find_kinds(lines.texts(new["row"].to_numpy()), self._dialect).with_columns(new["id"])
                 self.multiline |= kinds["multiline"].any()
                 self._kinds = kinds if self._kinds is None else pl.concat([self._kinds, kinds], rechunk=True)
-            kinds = self._kinds
-        places = kinds.select("id", place=pl.int_range(pl.len()))
-        return kinds, given.join(places, on="id", how="left", maintain_order="left")["place"].fill_null(NONE).to_numpy()
+                places[unknown["row"].to_numpy()] = _places(self._kinds, unknown["id"])
+            return Found(self._kinds, places)
 
     def _learn_stencils(self, lines: Lines, unknown: pl.DataFrame) -> None:
-        seen = unknown.group_by("blanked").agg(pl.first("row"), here=pl.len().cast(pl.Int64))
-        seen = seen.join(self._counts, on="blanked", how="left").with_columns(
-            pl.col("count").fill_null(0) + pl.col("here")
-        )
-        earlier = self._counts.join(seen, on="blanked", how="anti")
+        seen = unknown.group_by("id").agg(pl.first("row"), here=pl.len().cast(pl.Int64))
+        seen = seen.join(self._counts, on="id", how="left").with_columns(pl.col("count").fill_null(0) + pl.col("here"))
+        earlier = self._counts.join(seen, on="id", how="anti")
         self._counts = pl.concat([earlier, seen.select(_COUNTS.names())]).tail(_MAX_ROWS)
         ripe = seen.filter(pl.col("count") >= _MIN_SEEN)
         if ripe["count"].sum() < _MIN_LINES:
@@ -94,7 +115,7 @@ class Memory:
         texts = lines.texts(ripe["row"].to_numpy().astype(np.int64))
         blanked = blank(np.frombuffer(b"\n".join(texts), np.uint8)).tobytes().split(b"\n")
         specimens = [Specimen(*parts) for parts in zip(texts, blanked, ripe["count"], strict=True)]
-        hashes = ripe["blanked"].to_list()
+        hashes = ripe["id"].to_list()
         found = [self._row(hashes[index], each) for index, each in find_stencils(specimens, self._dialect).items()]
         self._stencils = pl.concat([self._stencils, pl.DataFrame(found, _STENCILS, orient="row")], rechunk=True)
 
@@ -111,3 +132,9 @@ def _place(known: list[T], value: T) -> int:
     if value not in known:
         known.append(value)
     return known.index(value)
+
+
+def _places(table: pl.DataFrame, ids: pl.Series) -> Ints:
+    known = table.lazy().select("id", place=pl.int_range(pl.len()))
+    found = ids.to_frame("id").lazy().join(known, on="id", how="left", maintain_order="left")
+    return found.select(pl.col("place").fill_null(NONE)).collect().to_series().to_numpy(writable=True)

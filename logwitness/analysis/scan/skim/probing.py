@@ -106,14 +106,16 @@ def find_stencils(specimens: Sequence[Specimen], dialect: Dialect) -> dict[int, 
 
 
 def find_kinds(texts: Sequence[bytes], dialect: Dialect) -> pl.DataFrame:
-    """What the record of each line is, and whether it is `plain`: one that never joins another plain line."""
+    """For each line: a hash that is `alike` for those whose records differ only in time and `duration`, one of its
+    `lane`, and whether it is `plain`, so never joins another plain line."""
     records = _parsed([text for text in texts for _ in range(2)], [n // 2 for n in range(2 * len(texts))], dialect)
     plain = (pl.len().over("block") == 2) & pl.col("detail").is_null() & ~may_join()
-    kinds = records.select("block", *_KIND, "pattern", "duration", plain=plain).unique("block")
+    hashes = {"alike": pl.struct(_KIND).hash(), "lane": pl.col("lane").hash()}
+    signed = {name: value.reinterpret(signed=True) for name, value in hashes.items()}
+    kinds = records.select("block", "headed", "multiline", "duration", plain=plain, **signed).unique("block")
     every = pl.int_range(len(texts), dtype=pl.UInt32, eager=True).to_frame("block")
     kinds = every.join(kinds, on="block", how="left", maintain_order="left").drop("block")
-    # Joining makes a copy, so that what is remembered does not keep the probes in memory.
-    return kinds.with_columns(pl.col("plain", "headed", "multiline").fill_null(False), pl.col(pl.String) + "")
+    return kinds.with_columns(pl.col(pl.Boolean).fill_null(False), pl.col(*hashes).fill_null(0))
 
 
 def _all_altered(specimens: Sequence[Specimen]) -> list[bytes]:

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from logwitness.analysis.scan.skim.lines import Ints, Lines, decimals, digits
-from logwitness.analysis.scan.skim.memory import NONE, Memory
+from logwitness.analysis.scan.skim.memory import NONE, Found, Memory
 from logwitness.analysis.scan.skim.probing import MAX_PINS, Stamp
 
 Flags = NDArray[np.bool_]
@@ -21,85 +21,82 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 @dataclass(frozen=True)
 class Skimmed:
-    """The lines at `rows` need no parsing. Each is `micros` later than its anchor, which is a line that is parsed."""
+    """The lines at `rows` need no parsing. Each has a `model` and an `anchor`, which are lines that are parsed."""
 
     rows: Ints
-    kinds: pl.DataFrame
-    kind: Ints
+    model: Ints
+    """The first line of its file that has the same kind of record."""
     duration: NDArray[np.float64]
-    """NaN where the kind's own holds."""
     anchor: Ints
     anchor_micros: Ints
     """What the anchor's stamp says, less the part that the two stamps share."""
     micros: Ints
-
-    @property
-    def all_headed(self) -> bool:
-        return bool(self.kinds["headed"].to_numpy()[self.kind].all())
+    """How much later than its anchor the line is."""
+    all_headed: bool
 
 
 def sort_lines(lines: Lines, memory: Memory) -> Skimmed | None:
     """None if too few lines are plain to be worth it."""
     stencils = memory.stencils(lines)
-    column = {name: stencils[name].to_numpy() for name in stencils.columns}
-    rows = np.flatnonzero(column["stamp"] != NONE)
+    rows = np.flatnonzero(stencils.of_lines("stamp") != NONE)
     if 2 * len(rows) < len(lines):
         return None
-    kinds, found = memory.kinds(lines, rows, _keys(lines, rows, column))
-    kind = np.full(len(lines), NONE)
-    kind[rows] = found
-    plain = kinds["plain"]
+    kinds = memory.kinds(lines, rows, _keys(lines, stencils)[rows])
+    plain = kinds.of_lines("plain") == 1
     if memory.multiline:
         # After a header that may open a message of several lines, any line without a header may be part of it.
-        plain &= kinds["headed"]
-    skimmed = _far_from_others(np.append(plain.to_numpy(), False)[kind], kinds["lane"], kind, lines.firsts)
+        plain &= kinds.of_lines("headed") == 1
+    skimmed = _far_from_others(plain, kinds, lines.firsts)
 
-    duration = np.full(len(lines), np.nan)
-    for index, rows in _by_value(column["duration"], skimmed):
+    duration = kinds.of_lines("duration")
+    for index, rows in stencils.by("duration", skimmed):
         width, whole, seconds = memory.durations[index]
-        table = lines.take(rows, column["duration_at"][rows], width)
+        table = lines.take(rows, stencils.of_lines("duration_at", rows), width)
         duration[rows] = decimals(table, whole) * seconds
-        skimmed[rows[(table > ord("9")).any(axis=1)]] = False
+        skimmed[rows[np.flatnonzero(table > ord("9")) // width]] = False
+    model = _models(lines, np.flatnonzero(skimmed), kinds)
     anchor, micros = np.zeros(len(lines), np.int64), np.zeros(len(lines), np.int64)
-    for index, rows in _by_value(column["stamp"], skimmed):
-        micros[rows], opens = _times(lines, rows, column["stamp_at"][rows], memory.stamps[index])
+    for index, rows in stencils.by("stamp", skimmed):
+        micros[rows], opens = _times(lines, rows, stencils.of_lines("stamp_at", rows), memory.stamps[index])
         anchor[rows] = rows[opens][np.cumsum(opens) - 1]
         skimmed[rows[opens]] = False
-    rows = np.flatnonzero(skimmed)
-    anchor = anchor[rows]
-    return Skimmed(rows, kinds, kind[rows], duration[rows], anchor, micros[anchor], micros[rows] - micros[anchor])
+    rows = np.flatnonzero(skimmed & (model != np.arange(len(lines))))
+    anchor, headed = anchor[rows], bool(kinds.of_lines("headed", rows).all())
+    return Skimmed(rows, model[rows], duration[rows], anchor, micros[anchor], micros[rows] - micros[anchor], headed)
 
 
-def _by_value(values: Ints, wanted: Flags) -> list[tuple[int, Ints]]:
-    """Each value but NONE, with the wanted rows that have it."""
-    rows = np.flatnonzero(wanted & (values != NONE))
-    values = values[rows]
-    return [(int(value), rows[values == value]) for value in np.flatnonzero(np.bincount(values))]
-
-
-def _keys(lines: Lines, rows: Ints, column: dict[str, Ints]) -> pl.Series:
-    """For these lines, a hash of the blanked text and of the numbers that are pinned."""
-    keys = column["blanked"].astype(np.uint64)
+def _keys(lines: Lines, stencils: Found) -> NDArray[np.uint64]:
+    """For each line, a hash of the blanked text and of the numbers that are pinned."""
+    keys = lines.blanked.to_numpy().astype(np.uint64)
     for pin in range(MAX_PINS):
-        for width, some in _by_value(column[f"pin{pin}_width"], column["stamp"] != NONE):
-            padded = np.zeros((len(some), 8), np.uint8)
-            padded[:, :width] = lines.take(some, column[f"pin{pin}_at"][some], width)
-            keys[some] = keys[some] * _MIX + padded.view(np.uint64)[:, 0]
-    return pl.Series(keys[rows])
+        for width, rows in stencils.by(f"pin{pin}_width"):
+            padded = np.zeros((len(rows), 8), np.uint8)
+            padded[:, :width] = lines.take(rows, stencils.of_lines(f"pin{pin}_at", rows), width)
+            keys[rows] = keys[rows] * _MIX + padded.view(np.uint64)[:, 0]
+    return keys
 
 
-def _far_from_others(plain: Flags, lanes: pl.Series, kind: Ints, firsts: Ints) -> Flags:
+def _far_from_others(plain: Flags, kinds: Found, firsts: Ints) -> Flags:
     """The plain lines that have plain lines on both sides in their lane. The parser needs the rest to join records."""
     plain[firsts[:-1]] = plain[firsts[1:] - 1] = False
     rows = np.flatnonzero(plain)
     others_before = rows - np.arange(len(rows))
-    lane = lanes.hash().to_numpy()[kind[rows]]
+    lane = kinds.of_lines("lane", rows)
     order = np.argsort(lane, kind="stable")
     rows, others_before, lane = rows[order], others_before[order], lane[order]
     adjoins = (lane[1:] == lane[:-1]) & (others_before[1:] == others_before[:-1])
     far = np.zeros(len(plain), np.bool_)
     far[rows[1:-1]] = adjoins[1:] & adjoins[:-1]
     return far
+
+
+def _models(lines: Lines, rows: Ints, kinds: Found) -> Ints:
+    """For each of these lines, the first of them that is alike and in its file."""
+    file = np.repeat(lines.files, np.diff(lines.firsts))[rows]
+    frame = pl.DataFrame({"row": rows, "alike": kinds.of_lines("alike", rows) + file})
+    model = np.full(len(lines), NONE)
+    model[rows] = frame.select(pl.first("row").over("alike")).to_series().to_numpy()
+    return model
 
 
 def _times(lines: Lines, rows: Ints, at: Ints, stamp: Stamp) -> tuple[Ints, Flags]:
@@ -109,17 +106,17 @@ def _times(lines: Lines, rows: Ints, at: Ints, stamp: Stamp) -> tuple[Ints, Flag
     if stamp.minutes < 0:
         count = decimals(table, stamp.digits)
         micros = np.rint(count * _EPOCH_UNITS[stamp.digits] if stamp.digits in _EPOCH_UNITS else count / 1e3)
-        micros, odd = micros.astype(np.int64), (table > ord("9")).any(axis=1) | (table[:, 0] == ord("0"))
+        micros, odd = micros.astype(np.int64), table[:, 0] == ord("0")
+        odd[np.flatnonzero(table > ord("9")) // stamp.width] = True
     else:
         start, known = stamp.minutes, min(stamp.digits, 6)
         minutes, seconds = digits(table[:, start : start + 2]), digits(table[:, start + 3 : start + 5])
         fraction = digits(table[:, start + 6 : start + 6 + known]) * 10 ** (6 - known)
         micros, odd = minutes * MINUTE + seconds * 1_000_000 + fraction, (minutes > 59) | (seconds > 59)
         table[:, start : start + 5] = table[:, start + 6 : start + 6 + stamp.digits] = 0
-        shared = table.view(f"V{stamp.width}")[:, 0]
+        opens[1 + np.flatnonzero(table[1:] != table[:-1]) // stamp.width] = True
         # A clock that goes back within one hour may be going through that hour again, as when summer time ends.
-        opens[1:] = (shared[1:] != shared[:-1]) | (np.diff(micros) < -MINUTE)
-    block = np.searchsorted(lines.firsts, rows, "right")
-    opens[1:] |= odd[1:] | odd[:-1] | (block[1:] != block[:-1])
-    opens[0] = True
+        opens[1:] |= np.diff(micros) < -MINUTE
+    opens[1:] |= odd[1:] | odd[:-1]
+    opens[np.searchsorted(rows, lines.firsts[lines.firsts <= rows[-1]])] = True
     return micros, opens
