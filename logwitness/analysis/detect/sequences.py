@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from fractions import Fraction
 from itertools import pairwise
 
 import polars as pl
@@ -14,6 +15,7 @@ from logwitness.analysis.detect.lines import candidate_at
 from logwitness.analysis.detect.shifts import MOST_RECORDS_SEARCHED
 from logwitness.analysis.evidence.selection import select
 from logwitness.analysis.phrases import clock, times
+from logwitness.analysis.scan.logset import LogSet
 from logwitness.domain.evidence import Selector
 from logwitness.domain.record import LogRecord, ids_in
 from logwitness.sources.catalogue import Expectation, Message, has_phrase
@@ -60,11 +62,11 @@ def _expected(case: Case, expectation: Expectation, examples: Sequence[tuple[str
         sorted({s for s in case.incident.shapes["service"].unique() if case.catalogue.family(s) == family})
     )
     # Many expected steps are debug lines, which the comparison leaves out, so the shapes are asked.
-    if not (starts := _count(case, services, expectation.start)):
+    if not (starts := _count(case.incident, services, expectation.start)):
         return None
-    # Pairing a large log's steps means reading it again, which is worth it only if the counts fall short.
+    # Pairing a large log's steps means reading it again, which is worth it only if fewer finish than usually do.
     large = sum(file.records for file in case.incident.files) > MOST_RECORDS_SEARCHED
-    if large and _count(case, services, expectation.finish) >= starts:
+    if large and _count(case.incident, services, expectation.finish) >= starts * _usual(case, services, expectation):
         return None
     begun, ended = (_with_phrase(case, services, phrases) for phrases in (expectation.start, expectation.finish))
     if len(ended) >= MOST_PAIRED or not (record := _unanswered(case, begun, ended, expectation.within)):
@@ -81,18 +83,25 @@ def _expected(case: Case, expectation: Expectation, examples: Sequence[tuple[str
     )
 
 
-def _shapes_with(case: Case, services: tuple[str, ...], phrases: Sequence[str]) -> pl.DataFrame:
+def _usual(case: Case, services: tuple[str, ...], expectation: Expectation) -> Fraction:
+    """The share of starts that finish in the healthy logs, or all of them."""
+    if case.baseline is None or not (starts := _count(case.baseline, services, expectation.start)):
+        return Fraction(1)
+    return Fraction(min(starts, _count(case.baseline, services, expectation.finish)), starts)
+
+
+def _shapes_with(logs: LogSet, services: tuple[str, ...], phrases: Sequence[str]) -> pl.DataFrame:
     patterns = (".*".join(map(pl.escape_regex, phrase.split("*"))) for phrase in phrases)
     having = pl.col("example").str.contains(f"(?is){'|'.join(patterns)}")
-    return case.incident.shapes.filter(having, pl.col("service").cast(pl.String).is_in(services))
+    return logs.shapes.filter(having, pl.col("service").cast(pl.String).is_in(services))
 
 
-def _count(case: Case, services: tuple[str, ...], phrases: Sequence[str]) -> int:
-    return int(_shapes_with(case, services, phrases)["count"].sum())
+def _count(logs: LogSet, services: tuple[str, ...], phrases: Sequence[str]) -> int:
+    return int(_shapes_with(logs, services, phrases)["count"].sum())
 
 
 def _with_phrase(case: Case, services: tuple[str, ...], phrases: Sequence[str]) -> list[LogRecord]:
-    having = _shapes_with(case, services, phrases)
+    having = _shapes_with(case.incident, services, phrases)
     if having.is_empty() or not services:
         return []
     selector = Selector(shapes=tuple(map(str, having["shape"].unique())), services=services)

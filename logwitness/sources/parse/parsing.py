@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 # From this size on, NumPy finds line ends so much faster than `bytes.count` that importing it pays.
-_LARGE_BYTES = 4 << 20
+_LARGE_BYTES = 1 << 20
 _STEP_BYTES = 512 << 10
 
 SCHEMA = pl.Schema(
@@ -85,11 +85,13 @@ class Block:
         import numpy as np
 
         text = np.frombuffer(self.data, np.uint8)
-        found = [
-            np.flatnonzero(text[at : at + _STEP_BYTES] == ord("\n")) + at for at in range(0, len(text), _STEP_BYTES)
-        ]
+        # As bits, eight times fewer bytes have to be searched.
+        steps = [np.packbits(text[at : at + _STEP_BYTES] == ord("\n")) for at in range(0, len(text) + 1, _STEP_BYTES)]
+        bits = np.concatenate(steps)
+        some = np.flatnonzero(bits != 0)
+        among = np.flatnonzero(np.unpackbits(bits[some]).view(np.bool_))
         unfinished = [len(text)] if self.data[-1:] not in (b"\n", b"") else []
-        return np.concatenate([*found, np.array(unfinished, np.int64)])
+        return np.concatenate([some[among >> 3] * 8 + (among & 7), np.array(unfinished, np.int64)])
 
     def line_feeds(self, start: int, end: int) -> int:
         """How many lie between these places."""

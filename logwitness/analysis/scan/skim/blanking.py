@@ -12,17 +12,17 @@ _Bits = NDArray[np.uint64]
 BLANK = 0
 
 # This much text, with its tests, stays in the processor's second cache.
-_STEP_BYTES = 128 << 10
+_STEP_BYTES = 256 << 10
 
 
-def blank(text: Bytes) -> Bytes:
+def blank(text: Bytes, out: Bytes | None = None) -> Bytes:
     """Whole lines, with BLANK for numbers, UUIDs and other hex ids.
 
     What a pattern can keep stays: a lone 0, and digits after a letter, as in eth1.
     """
     kept = np.unpackbits((~_hidden(text)).view(np.uint8), count=len(text), bitorder="little")
-    kept *= text
-    return kept
+    blanked: Bytes = np.multiply(kept, text, out=out)
+    return blanked
 
 
 def _hidden(text: Bytes) -> _Bits:

@@ -1,20 +1,20 @@
 """The lines of some blocks as arrays, from which bytes and numbers are taken by position."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from logwitness.analysis.scan.skim.blanking import Bytes, blank
-from logwitness.sources.reading import Block
+from logwitness.sources.reading import Block, gathered
 
 Ints = NDArray[np.int64]
 
 # This much, with what is made of it, stays in the processor's cache.
-_STEP_BYTES = 1 << 20
+_STEP_BYTES = 2 << 20
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,9 @@ class Lines:
 
     @classmethod
     def of(cls, blocks: Sequence[Block]) -> "Lines":
-        """Raises Polars' ComputeError if they are not UTF-8."""
         starts = np.concatenate([np.r_[0, block.ends[:-1] + 1] for block in blocks])
         ends = np.concatenate([block.ends for block in blocks])
-        hashes = pl.concat([_hashes(text) for text in _steps(blocks)], rechunk=True)
+        hashes = pl.concat([_hashes(some) for some in gathered(blocks, _STEP_BYTES)], rechunk=True)
         firsts = np.cumsum([0, *(block.lines for block in blocks)])
         files = np.unique([block.source.file.path for block in blocks], return_inverse=True)[1]
         return cls([block.data for block in blocks], starts, ends, firsts, files, hashes)
@@ -70,26 +69,19 @@ def only(block: Block, rows: Ints) -> Block:
     return replace(block, data=data, numbers=pl.Series(rows + block.first_line))
 
 
-def _steps(blocks: Sequence[Block]) -> Iterator[Bytes]:
-    """The text in steps of whole lines. Those of small blocks are gathered, since a step has a fixed cost."""
-    held: list[Bytes] = []
-    size = 0
-    for block in blocks:
-        text = np.frombuffer(block.data if block.data.endswith(b"\n") else block.data + b"\n", np.uint8)
-        cuts = block.ends[np.searchsorted(block.ends, range(_STEP_BYTES, len(text) - 1, _STEP_BYTES))] + 1
-        for start, end in pairwise([0, *cuts.tolist(), len(text)]):
-            held.append(text[start:end])
-            size += end - start
-            if 2 * size >= _STEP_BYTES:
-                yield np.concatenate(held) if len(held) > 1 else held[0]
-                held, size = [], 0
-    if size:
-        yield np.concatenate(held)
-
-
-def _hashes(text: Bytes) -> pl.Series:
-    # The empty line in front keeps Polars from taking the first bytes for a compressed file's.
-    return pl.read_lines(b"".join([b"\n", blank(text).data]), name="blanked").to_series()[1:].hash()
+def _hashes(blocks: Sequence[Block]) -> pl.Series:
+    """Small blocks are blanked as one text, since each step has a fixed cost."""
+    ended = [block.data if block.data.endswith(b"\n") else block.data + b"\n" for block in blocks]
+    text, offsets = np.frombuffer(b"".join(ended), np.uint8), accumulate(map(len, ended), initial=0)
+    ends = np.concatenate([block.ends + offset for block, offset in zip(blocks, offsets, strict=False)]) + 1
+    blanked = np.empty((1, len(text)), np.uint8)
+    cuts = np.unique(ends[np.searchsorted(ends, [*range(_STEP_BYTES, len(text), _STEP_BYTES), len(text)])])
+    for start, end in pairwise([0, *cuts.tolist()]):
+        blank(text[start:end], blanked[0, start:end])
+    whole = pl.lit(pl.Series(blanked).cast(pl.List(pl.UInt8)).cast(pl.Binary))
+    lengths = np.diff(ends, prepend=0)
+    spans = pl.DataFrame({"start": ends - lengths, "length": lengths})
+    return spans.select(whole.bin.slice("start", "length").hash()).to_series()
 
 
 def digits(table: Bytes) -> Ints:

@@ -27,6 +27,7 @@ _MIN_SEEN = 6
 _MIN_LINES = 1500
 # About 30 MB. Past it, all is forgotten and learned again.
 _MAX_ROWS = 100_000
+_SLOT_BITS = 18
 
 T = TypeVar("T")
 
@@ -135,6 +136,14 @@ def _place(known: list[T], value: T) -> int:
 
 
 def _places(table: pl.DataFrame, ids: pl.Series) -> Ints:
-    known = table.lazy().select("id", place=pl.int_range(pl.len()))
-    found = ids.to_frame("id").lazy().join(known, on="id", how="left", maintain_order="left")
-    return found.select(pl.col("place").fill_null(NONE)).collect().to_series().to_numpy(writable=True)
+    """The row of each id, or NONE. The ids are hashes, so their first bits are a slot that few of them share."""
+    known, wanted = table["id"].to_numpy(), ids.to_numpy()
+    if not len(known):
+        return np.full(len(wanted), NONE)
+    slots, order = np.zeros(1 << _SLOT_BITS, np.int32), np.argsort(known)
+    slots[(known >> np.uint64(64 - _SLOT_BITS)).view(np.int64)] = np.arange(len(known))
+    places: Ints = slots[(wanted >> np.uint64(64 - _SLOT_BITS)).view(np.int64)].astype(np.int64)
+    missed = np.flatnonzero(known[places] != wanted)
+    nearest = order[np.searchsorted(known[order], wanted[missed]).clip(max=len(known) - 1)]
+    places[missed] = np.where(known[nearest] == wanted[missed], nearest, NONE)
+    return places

@@ -127,7 +127,7 @@ def _all_altered(specimens: Sequence[Specimen]) -> list[bytes]:
 
 
 def _parsed(texts: Sequence[bytes], blocks: Sequence[int], dialect: Dialect) -> pl.DataFrame:
-    raw = pl.Series(texts, dtype=pl.Binary).cast(pl.String)
+    raw = pl.Series([text.decode(errors="replace") for text in texts], dtype=pl.String)
     return shape_records(read_apart(raw, pl.Series(blocks, dtype=pl.UInt32), dialect))
 
 

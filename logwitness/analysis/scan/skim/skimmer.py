@@ -5,8 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-import polars as pl
-
 from logwitness.analysis.scan.batch import Job, Summary, summarise
 from logwitness.analysis.scan.pages import paginate
 from logwitness.analysis.scan.profile import profile
@@ -57,13 +55,8 @@ class Skimmer:
             if pause.left:
                 pause.left -= 1
                 return None
-        try:
-            lines = Lines.of(blocks)
-        except pl.exceptions.ComputeError:  # Not all of it is UTF-8.
-            skimmed = None
-        else:
-            skimmed = sort_lines(lines, memory)
-        if skimmed is None:
+        lines = Lines.of(blocks)
+        if (skimmed := sort_lines(lines, memory)) is None:
             pause.left, pause.length = pause.length, min(2 * pause.length + 1, _LONGEST_PAUSE)
             return None
         pause.length = 0

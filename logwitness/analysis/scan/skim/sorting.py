@@ -72,7 +72,7 @@ def _keys(lines: Lines, stencils: Found) -> NDArray[np.uint64]:
         for width, rows in stencils.by(f"pin{pin}_width"):
             padded = np.zeros((len(rows), 8), np.uint8)
             padded[:, :width] = lines.take(rows, stencils.of_lines(f"pin{pin}_at", rows), width)
-            keys[rows] = keys[rows] * _MIX + padded.view(np.uint64)[:, 0]
+            keys[rows] = (keys[rows] + padded.view(np.uint64)[:, 0]) * _MIX
     return keys
 
 
