@@ -9,7 +9,6 @@ from pathlib import Path
 from lab.servers.model import Request, Stack
 
 CLIENT_LOG = "client.log"
-_LONGEST_SECONDS = 1800
 _MOST_IN_FLIGHT = 16
 
 
@@ -21,16 +20,16 @@ def attempt(request: Request) -> tuple[bool, str]:
 
 
 class Load:
-    def __init__(self, stack: Stack) -> None:
-        self._stack = stack
+    def __init__(self, stack: Stack, logged: bool) -> None:
+        self._stack, self._logged = stack, logged
         self._slots = threading.Semaphore(_MOST_IN_FLIGHT)
         self.outcomes: list[bool] = []
+        self.failures: list[float] = []
         threading.Thread(target=self._run, daemon=True).start()
 
     def _run(self) -> None:
         rate = self._stack.requests_per_second * random.uniform(0.7, 1.3)
-        deadline = time.monotonic() + _LONGEST_SECONDS
-        while time.monotonic() < deadline:
+        while True:
             self._launch(random.choice(self._stack.requests), counted=True)
             if random.random() < 0.45 / max(rate, 1):
                 self._launch(random.choice(self._stack.nuisances), counted=False)
@@ -46,6 +45,8 @@ class Load:
         self._slots.release()
         if counted:
             self.outcomes.append(succeeded)
+            self.failures += [] if succeeded else [time.time()]
+        if counted and self._logged:
             stamp = datetime.now(UTC).isoformat(timespec="milliseconds")
             with Path("/var/log", CLIENT_LOG).open("a") as log:
                 log.write(f"{stamp} {'INFO' if succeeded else 'ERROR'} {text} ({time.monotonic() - began:.3f}s)\n")

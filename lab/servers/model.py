@@ -38,6 +38,8 @@ class Service:
     supervised: bool = False
     # Run once, when it has first started.
     then: Sequence[Step] = ()
+    # It is under supervisord only for a trial of repairs, and a fault that stops it still does so by a signal.
+    adopted: bool = False
 
 
 @dataclass(frozen=True)

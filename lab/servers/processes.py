@@ -13,6 +13,8 @@ from pathlib import Path
 from lab.servers.model import Service
 
 SUPERVISOR_PORT = 9001
+SUPERVISOR_CONFIG = "/etc/supervisor/supervisord.conf"
+SUPERVISORD = Service("supervisord", f"supervisord -c {SUPERVISOR_CONFIG}", SUPERVISOR_PORT)
 
 
 def shell(command: str) -> subprocess.CompletedProcess[str]:
@@ -42,13 +44,15 @@ pidfile=/run/supervisord.pid
 childlogdir=/run
 [inet_http_server]
 port=127.0.0.1:{SUPERVISOR_PORT}
+[supervisorctl]
+serverurl=http://127.0.0.1:{SUPERVISOR_PORT}
 [rpcinterface:supervisor]
 supervisor.rpcinterface_factory=supervisor.rpcinterface:make_main_rpcinterface
 """
     return head + "".join(
-        f"[program:{service.name}]\ncommand=bash -c {shlex.quote(launcher(service))}\nautostart=false\n"
-        f"autorestart=false\nstartsecs=1\nstopsignal={service.stop_signal}\nredirect_stderr=true\n"
-        f"stdout_logfile=/var/log/{service.output}\n"
+        f"[program:{service.name}]\ncommand=bash -c {shlex.quote(launcher(service)).replace('%', '%%')}\n"
+        f"autostart=false\nautorestart=false\nstartsecs=1\nstopsignal={service.stop_signal}\nredirect_stderr=true\n"
+        f"stdout_logfile={f'/var/log/{service.output}' if service.output else 'NONE'}\n"
         for service in services
         if service.supervised
     )
@@ -62,11 +66,11 @@ def start(service: Service) -> None:
         wait_until(lambda: bool(family(service)), 3)
 
 
-def stop(service: Service) -> None:
+def stop(service: Service, by_signal: bool = False) -> None:
     """Ask it to stop, and kill what is left after a while."""
     members = family(service)
     send(members, "CONT")
-    if service.supervised:
+    if service.supervised and not by_signal:
         _ask_supervisor("stopProcess", service)
     else:
         send(members[:1], service.stop_signal)

@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from lab.servers import sandbox, stacks
 from lab.servers.model import LabError
 from lab.servers.packages import require
+from lab.servers.supervised import for_trial
 
 
 class RunningStack:
@@ -45,6 +46,14 @@ class RunningStack:
         """Whether each request of the load has succeeded, in the order in which they ended."""
         return self._ask("outcomes")
 
+    def failures(self) -> list[float]:
+        """When each failed request of the load ended, in seconds since the epoch."""
+        return self._ask("failures")
+
+    def inside(self, command: Sequence[str]) -> list[str]:
+        """The command that runs this one on the stack's host."""
+        return sandbox.within(self._process.pid, command)
+
     def logs(self) -> dict[str, str]:
         """The whole lines of each log so far."""
         paths = sorted(path for path in self.log_folder.rglob("*") if path.is_file())
@@ -64,16 +73,19 @@ class RunningStack:
 
 
 @contextmanager
-def start(stack: str) -> Iterator[RunningStack]:
-    """Run a stack under load. At the end every process is stopped, and the logs are deleted."""
-    require(stacks.named(stack))
+def start(stack: str, trial: bool = False) -> Iterator[RunningStack]:
+    """Run a stack under load. At the end every process is stopped, and the logs are deleted.
+
+    For a `trial` of repairs, supervisord runs every server, and the client writes no log.
+    """
+    require(for_trial(stacks.named(stack)) if trial else stacks.named(stack))
     with tempfile.TemporaryDirectory(prefix="lab-") as folder:
         logs = Path(folder, "log")
         logs.mkdir()
         logs.chmod(0o777)
         command = [sys.executable, "-m", "lab.servers.inside", stack, str(logs), sandbox.mount_namespace()]
         process = subprocess.Popen(
-            sandbox.around(command),
+            sandbox.around([*command, "trial" if trial else "recording"]),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

@@ -9,7 +9,7 @@ from lab.servers.model import LabError, Service, Stack, Step
 
 
 class Rig:
-    def __init__(self, stack: Stack) -> None:
+    def __init__(self, stack: Stack, client_logs: bool) -> None:
         self.stack = stack
         self._lay_out()
         self.run(stack.setup)
@@ -20,7 +20,7 @@ class Rig:
             self.run(service.then)
         if not processes.wait_until(self.requests_succeed, 45):
             raise LabError(f"{stack.name} does not serve: {[attempt(request) for request in stack.requests]}")
-        self._load = Load(stack)
+        self._load = Load(stack, client_logs)
 
     def service(self, name: str) -> Service:
         for service in self.stack.services:
@@ -55,6 +55,9 @@ class Rig:
 
     def outcomes(self) -> list[bool]:
         return list(self._load.outcomes)
+
+    def failures(self) -> list[float]:
+        return list(self._load.failures)
 
     def _came_up(self, service: Service, seconds: float) -> bool:
         if not service.port:

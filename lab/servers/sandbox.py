@@ -30,12 +30,18 @@ def around(command: Sequence[str]) -> list[str]:
     return ["nice", "-n", "10", *_UNSHARE, "sh", "-c", '"$@"; exit', "init", *command]
 
 
+def within(sandbox: int, command: Sequence[str]) -> list[str]:
+    """The command, as a guest in the namespaces that this process made."""
+    pids = f"--pid=/proc/{sandbox}/ns/pid_for_children"
+    return ["nsenter", f"--target={sandbox}", "--mount", "--net", "--uts", pids, *command]
+
+
 def mount_namespace() -> str:
     return str(Path("/proc/self/ns/mnt").readlink())
 
 
-def furnish(host: str, logs: Path, outer_namespace: str) -> None:
-    """Cover the system folders with private ones, and show `logs` as /var/log."""
+def furnish(host: str, logs: Path, outer_namespace: str, keep_home: bool) -> None:
+    """Cover the system folders with private ones, and show `logs` as /var/log. A guest may be installed in /home."""
     if mount_namespace() == outer_namespace or os.getppid() != 1:
         raise LabError("a stack may run only inside its sandbox")
     os.environ.clear()
@@ -43,7 +49,8 @@ def furnish(host: str, logs: Path, outer_namespace: str) -> None:
     _run("ip", "link", "set", "lo", "up")
     _run("mount", "--bind", str(logs), "/var/log")
     for folder in _PRIVATE:
-        mount_volume(folder, "512m")
+        if folder != "/home" or not keep_home:
+            mount_volume(folder, "512m")
     _run("cp", "-a", "/etc", "/run/etc")
     _run("mount", "--bind", "/run/etc", "/etc")
     socket.sethostname(host)

@@ -32,7 +32,7 @@ def thaw(name: str) -> Step:
 
 
 def stop(name: str) -> Step:
-    return lambda rig: processes.stop(rig.service(name))
+    return lambda rig: processes.stop(rig.service(name), by_signal=rig.service(name).adopted)
 
 
 def restart(name: str) -> Step:

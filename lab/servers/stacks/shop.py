@@ -2,7 +2,7 @@
 
 from lab.servers.clients import http, raw, scanner
 from lab.servers.model import Aside, Fault, Service, Stack, Step, app
-from lab.servers.processes import SUPERVISOR_PORT, supervisor_config
+from lab.servers.processes import SUPERVISOR_CONFIG, SUPERVISORD, supervisor_config
 from lab.servers.stacks import nginx, postgres
 from lab.servers.stacks.postgres import setting, sql
 from lab.servers.steps import (
@@ -31,8 +31,8 @@ CREATE TABLE orders (id serial, note text); ALTER TABLE orders ALTER note SET ST
 CREATE TABLE coupons (id int PRIMARY KEY); INSERT INTO coupons VALUES (1)"""
 GUNICORN = "gunicorn -b 127.0.0.1:8000 -w 2 --timeout 8 --graceful-timeout 3 --chdir /srv/shop shop:app"
 SERVICES = (
-    Service("supervisord", "supervisord -c /etc/supervisor/supervisord.conf", SUPERVISOR_PORT),
-    postgres.service("shop", SCHEMA, "-c log_line_prefix='%%m [%%p] %%q%%u@%%d '", supervised=True),
+    SUPERVISORD,
+    postgres.service("shop", SCHEMA, "-c log_line_prefix='%m [%p] %q%u@%d '", supervised=True),
     Service("redis", "redis-server /etc/redis/redis.conf", 6379, "redis/redis-server.log", "redis", supervised=True),
     Service("gunicorn", GUNICORN, 8000, "shop/gunicorn.log", "www-data", supervised=True),
     nginx.service(80),
@@ -281,7 +281,7 @@ STACK = Stack(
         APP: app("shop.py"),
         nginx.CONFIG: nginx.config("listen 127.0.0.1:80; location / { proxy_pass http://127.0.0.1:8000; }"),
         "/etc/redis/redis.conf": "bind 127.0.0.1\ndir /var/lib/redis\nsave 15 1\nmaxclients 200\n",
-        "/etc/supervisor/supervisord.conf": supervisor_config(SERVICES),
+        SUPERVISOR_CONFIG: supervisor_config(SERVICES),
     },
     setup=[*postgres.SETUP, "chown redis /var/lib/redis; install -d -o www-data /srv/receipts /var/lib/nginx"],
     services=SERVICES,

@@ -1,0 +1,1 @@
+"""Trials of `logwitness watch` on live stacks. Only the client says whether a repair worked."""

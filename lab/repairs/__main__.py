@@ -1,0 +1,5 @@
+import sys
+
+from lab.repairs.command import main
+
+main(sys.argv[1:])
