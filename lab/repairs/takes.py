@@ -5,9 +5,12 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from lab.servers.model import LabError
+from lab.servers.model import WORKSPACE, LabError
 from lab.servers.remote import RunningStack, start
 
+FOLDER = WORKSPACE / "repairs"
+# The ranker was trained on neither.
+UNTRAINED = ("forum", "telemetry")
 # The time from the fault to the client's verdict.
 DEADLINE = 45.0
 # The stack has recovered if no request has failed for this long, and each kind succeeds when it is tried.
