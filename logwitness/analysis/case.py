@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from logwitness.analysis.evidence.ledger import Ledger
 from logwitness.analysis.question.subject import Subject
 from logwitness.analysis.scan.logset import LogSet
+from logwitness.domain.program import Program
 from logwitness.domain.report import Coverage
 from logwitness.sources.catalogue import Catalogue
 
@@ -23,3 +24,5 @@ class Case:
     ignored: tuple[str, ...] = ()
     # Files given with --current-logs on top of --compare: the incident's newest evidence.
     newest: frozenset[str] = frozenset()
+    # In a watch: the programs of the supervisor, if there is one.
+    programs: tuple[Program, ...] = ()

@@ -17,6 +17,7 @@ app = new_app()
         "logwitness watch --demo-learning",
         "logwitness watch --scenario mixed --max-events 3000",
         "logwitness watch /var/log/nginx journal:shop --baseline healthy",
+        "logwitness watch /var/log --system supervisor --approve ask",
         "logwitness watch k8s:shop --approve auto --allow restart_service:web",
     )
 )
@@ -65,7 +66,10 @@ def watch(
         float | None, option(ACTING, "The wait before an action is repeated. Default: 300.", metavar="SECONDS")
     ] = None,
     system: Annotated[
-        str | None, option(ACTING, "systemd or k8s:NAMESPACE. Default: where the logs are from.", metavar="NAME")
+        str | None,
+        option(
+            ACTING, "systemd, supervisor[:PATH] or k8s:NAMESPACE. Default: where the logs are from.", metavar="NAME"
+        ),
     ] = None,
     swarm: options.Swarm = False,
     format: options.Format = "text",

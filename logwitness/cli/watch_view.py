@@ -53,6 +53,7 @@ class WatchView:
         self._written: dict[str, TextIO] = {}
         self._said: set[str] = set()
         self._diagnosed: tuple[int, str] | None = None
+        self._reason = ""
 
     def __enter__(self) -> Self:
         if self._showing.trace_file:
@@ -154,6 +155,9 @@ class WatchView:
                     self._row("Evidence", f"{parts.place(item)}  {item.summary}")
             for gap in report.gaps[: report.verdict == "insufficient_evidence"]:
                 self._row("Missing", f"{gap.missing}: {gap.command or gap.reason}")
+        elif report.plan and report.plan.reason == self._reason and not report.plan.action:
+            return
+        self._reason = report.plan.reason if report.plan else ""
         for label, said in parts.repair(report):
             self._row(label, said, "" if label == "Plan" else "dim")
 

@@ -19,6 +19,7 @@ from logwitness.memory.ledger import Ledger
 from logwitness.notify.courier import Courier
 from logwitness.notify.watching import Announcer
 from logwitness.remediation.policy import Approval, Policy
+from logwitness.remediation.supervisor.supervisord import Supervisord
 from logwitness.remediation.systems import open_system
 from logwitness.simulation.scenarios import recurring
 from logwitness.simulation.world import World, world_for
@@ -30,6 +31,7 @@ from logwitness.watch.events import Event
 from logwitness.watch.following import open_feed
 from logwitness.watch.loop import Watch, WatchOptions
 from logwitness.watch.monitor import DEFAULT_LIMITS
+from logwitness.watch.roster import Roster
 from logwitness.watch.simulated import SIMULATED_POLICY, next_start, watch_world
 
 # A restart is the first remedy for a crash, and cannot cure this one.
@@ -143,6 +145,10 @@ def _on_real_sources(
     executor = open_system(system or next(iter(clusters), "systemd"), agent.policy)
     feed = open_feed(watched.sources, resources, watched.from_start, agent.settings, view.note)
     options, healthy = replace(options, problems=feed.troubles.recent), _healthy(watched, agent.request.baseline_offset)
+    if isinstance(executor, Supervisord):
+        options = replace(options, roster=(roster := Roster(executor.programs, feed.troubles.add, feed.now())))
+        for one in filter(lambda one: one.is_unwell, roster.programs):
+            view.note(f"{one.name} {one.detail}. It was so before this watch, and is left alone.")
     if not healthy:
         return Watch(feed, executor, agent, replace(options, history=feed.history()), tell)
     read = ReadOptions(timezone=agent.request.timezone, definitions=agent.request.definitions)

@@ -21,9 +21,9 @@ def plan(state: State, runtime: Runtime[Context]) -> State:
     steps.append(Step(node="plan", detail=counted(len(advice), "next step")))
     if (controls := runtime.context.controls) is None:
         return {"next_steps": advice, "steps": steps}
-    diagnosis, logs = report(state | {"next_steps": advice})["report"], state["case"].incident
-    controls.incident = controls.incident or controls.repairs.open(diagnosis, logs)
-    chosen, passed_over = controls.repairs.plan(controls.incident, diagnosis, logs)
+    diagnosis, case = report(state | {"next_steps": advice})["report"], state["case"]
+    controls.incident = controls.incident or controls.repairs.open(diagnosis, case.incident)
+    chosen, passed_over = controls.repairs.plan(controls.incident, diagnosis, case)
     controls.on_plan(diagnosis.model_copy(update={"plan": chosen}))
     steps += [*passed_over, Step(node="plan", detail=f"{chosen.title}, from {chosen.source}: {chosen.reason}")]
     return {"next_steps": advice, "plan": chosen, "steps": steps}

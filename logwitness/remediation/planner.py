@@ -28,6 +28,7 @@ class Planner:
     vet: Callable[[Plan], str | None]
     steps: list[Step] = field(default_factory=list)
     _vetted: dict[Action, Plan | None] = field(default_factory=dict)
+    _objections: dict[Action, str] = field(default_factory=dict)
 
     def fixed(self) -> Plan:
         """One action for each class of fault, and nothing after it."""
@@ -76,7 +77,8 @@ class Planner:
             return _because(plan, "rules", f"It is the first remedy for {self._fault} that applies here.")
         if not remedies:
             return no_action(self.incident, f"No action mends {self._fault}; it needs a person.")
-        return no_action(self.incident, f"No safe remedy for {self._fault} is left; it needs a person.")
+        why = f" No restart: {self._objections['restart_service']}." if "restart_service" in self._objections else ""
+        return no_action(self.incident, f"No safe remedy for {self._fault} is left; it needs a person.{why}")
 
     def _proportionate(self, action: Action) -> bool:
         """Short of an intrusion, a high risk is taken only after something milder was seen to fail."""
@@ -106,6 +108,7 @@ class Planner:
         if any(attempt.plan.title == plan.title for attempt in self.tried):
             return None
         if reason := futility(action, self.template) or self.vet(plan):
+            self._objections[action] = reason
             self.steps.append(Step(node="plan", kind="rejected", detail=f"not {plan.title}: {reason}"))
             return None
         return plan

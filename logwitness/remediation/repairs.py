@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from hashlib import sha256
 
+from logwitness.analysis.case import Case
+from logwitness.analysis.decide.programs import programs_of
 from logwitness.analysis.redaction import safe
 from logwitness.analysis.scan.logset import LogSet
 from logwitness.domain.action import Attempt, Change, Decision, Incident, Outcome, Plan, Status, Target
@@ -18,8 +20,9 @@ from logwitness.remediation.executor import ExecutionError, Executor, RefusedErr
 from logwitness.remediation.jury import CONTAINMENTS, Advice, Jury
 from logwitness.remediation.planner import Planner, no_action
 from logwitness.remediation.policy import Policy
+from logwitness.remediation.restraint import reason_to_leave
 from logwitness.remediation.systems import elsewhere
-from logwitness.remediation.targets import cause_of, diagnosis_of, draw_targets
+from logwitness.remediation.targets import cause_of, diagnosis_of, draw_targets, records_of
 
 ID_LENGTH = 10
 DETAIL_LENGTH = 600
@@ -60,7 +63,7 @@ class Repairs:
         """Nothing more will be tried for this incident."""
         self.ledger.close_incident(incident.id)
 
-    def plan(self, incident: Incident, report: Report, logs: LogSet) -> tuple[Plan, list[Step]]:
+    def plan(self, incident: Incident, report: Report, case: Case) -> tuple[Plan, list[Step]]:
         """The next plan, and what was passed over on the way. After a failure it is a different one."""
         cause, tried = cause_of(report), self._tried(incident.id)
         if cause is None:
@@ -75,7 +78,12 @@ class Repairs:
         current = incident.model_copy(
             update={"service": cause.finding.service, "fault_class": cause.finding.fault_class}
         )
-        targets = draw_targets(cause, logs)
+        targets, restraint = draw_targets(cause, case.incident), None
+        service = targets.get("service")
+        if service and len(programs := programs_of(service.name, case.programs, case.catalogue)) == 1:
+            # The allow-list and the cool-down go by the program, whichever of its logs spoke.
+            targets["service"] = service.model_copy(update={"name": programs[0].name})
+            restraint = reason_to_leave(programs[0], cause, records_of(cause, case.incident), case)
         if (
             "server" in targets
             and self.policy.approve != "dry-run"
@@ -83,7 +91,13 @@ class Repairs:
         ):
             reason = f"The fault is on {targets['server'].name}, and only this machine can be changed from here."
             return self.ledger.add_plan(no_action(incident, reason)), []
-        planner = Planner(current, cause.template, targets, tried, lambda p: self._vet(p, current, targets.values()))
+
+        def vet(plan: Plan) -> str | None:
+            return (restraint if plan.action == "restart_service" else None) or self._vet(
+                plan, current, targets.values()
+            )
+
+        planner = Planner(current, cause.template, targets, tried, vet)
         if self.planning:
             plan = planner.choose(self.recall.similar(incident) if self.recall else Recalled(), self.ladder)
         else:

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from logwitness.analysis.inputs import read_ignore_file
+from logwitness.domain.program import Program
 from logwitness.domain.report import Report, Step
 from logwitness.errors import InputError
 from logwitness.graph.running import run_graph
@@ -20,13 +21,14 @@ from logwitness.sources.catalogue import load_catalogue
 from logwitness.sources.inputs.logfile import Problem
 from logwitness.sources.reading import ReadOptions
 from logwitness.watch.agent import Agent
-from logwitness.watch.alerts import Alert, Alerts
+from logwitness.watch.alerts import SAME_INCIDENT, Alert, Alerts
 from logwitness.watch.cases import Baseline, open_window, phrases_for, renumbered, scan_chunks
 from logwitness.watch.counting import Counter
 from logwitness.watch.events import Event, Over, Planned, Polled, Raised, Reported, Stepped
 from logwitness.watch.feed import Chunk, Feed
 from logwitness.watch.kinds import Kinds
 from logwitness.watch.monitor import DEFAULT_LIMITS, Monitor, Trigger
+from logwitness.watch.roster import GRACE, ROUND, Roster, as_line
 from logwitness.watch.usual import Usual, learn
 from logwitness.watch.window import Window
 
@@ -36,6 +38,8 @@ MOST_ATTEMPTS = 4
 MOST_SECOND_LOOKS = 3
 # As many simulated plans as the dashboard lists can be approved; an endless run must not hold more.
 MOST_WAITING = 50
+# Its callers complain before a program is known to be down, so with a supervisor each diagnosis waits this long.
+HEARING = GRACE + 2 * ROUND
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class WatchOptions:
     baseline: Baseline | None = None
     history: Sequence[Chunk] = ()
     problems: Callable[[], Sequence[Problem]] = tuple
+    roster: Roster | None = None
     limits: Mapping[str, float] = field(default_factory=lambda: DEFAULT_LIMITS)
     max_events: int | None = None
     # After an action, requests under way still fail for a moment; then the logs are judged for a while.
@@ -71,6 +76,7 @@ class Watch:
         self._counter, self._window, self._alerts = Counter(self._read, options.limits), Window(), Alerts()
         self._ended = self._stopped = False
         self._looks_left = 0
+        self._examined: set[tuple[str, datetime]] = set()
         self._waiting: dict[str, tuple[Alert, Report]] = {}
         self._healthy_since = feed.now()
         self.lines = 0
@@ -95,11 +101,28 @@ class Watch:
                 self._tell(Raised(alert))
                 self._looks_left = MOST_SECOND_LOOKS
                 self._handle(alert)
+            elif self._alerts.current and self._has_news(self._alerts.current):
+                self._handle(self._alerts.current)
             elif self._alerts.grown and self._looks_left and self._alerts.current:
                 self._looks_left -= 1
                 self._handle(self._alerts.current)
             elif self._ended:
                 return
+
+    def _down(self, alert: Alert) -> list[Program]:
+        """The programs that are down as part of this incident."""
+        roster, named = self._options.roster, {service for service, _ in alert.triggers}
+        earlier = {trigger.service for trigger in self._alerts.earlier() if trigger.reason == "down"}
+        return [
+            one
+            for one in (roster.down if roster else ())
+            if one.name not in earlier and (one.name in named or abs(one.since - alert.time) <= SAME_INCIDENT)
+        ]
+
+    def _has_news(self, alert: Alert) -> bool:
+        """Whether other programs are down than at the last look. That is worth another, however many there were."""
+        down = {(one.name, one.since) for one in self._down(alert)}
+        return bool(down) and down != self._examined and not alert.ended
 
     def _take_approvals(self) -> None:
         """No other process can reach a simulated system, so what a person approves elsewhere is carried out here."""
@@ -135,23 +158,29 @@ class Watch:
         self._tell(Polled(now, chunks))
         self._window.add(chunks, now)
         triggers = self._monitor.add(self._counter.count(chunks), now)
+        triggers += self._options.roster.poll(now) if self._options.roster else []
         self._alerts.note(triggers, now, self._monitor.working)
         return triggers
 
     def _handle(self, alert: Alert) -> None:
         """Every attempt reads the same window, so a repair's own noise never becomes the diagnosis."""
-        self._alerts.grown = False
+        roster, began = self._options.roster, self._feed.now()
+        while roster and not self._ended and not self._has_news(alert) and self._feed.now() - began < HEARING:
+            self._pump()
+        down = self._down(alert)
+        self._alerts.grown, self._examined = False, {(one.name, one.since) for one in down}
         if self._alerts.past:
             self._window.forget(self._alerts.past)
         known = [*self._monitor.usual.noise, *(trigger.example for trigger in self._alerts.earlier())]
         ignored = [*self._ignored, *phrases_for(known)]
         window = open_window(
-            self._window.chunks(),
+            [*self._window.chunks(), *map(as_line, down)],
             self._options.baseline,
             self._catalogue,
             self._read,
             ignored,
             self._options.problems(),
+            roster.programs if roster else (),
         )
         with window as (case, skipped), ExitStack() as resources:
             controls = Controls(
@@ -179,9 +208,12 @@ class Watch:
 
     def _is_settled(self, alert: Alert, report: Report) -> bool:
         status = report.outcome.status if report.outcome else None
-        if report.verdict == "diagnosed" and report.confidence.level != "low":
+        # A program that runs is left alone at first, in case its trouble passes.
+        is_left = self._options.roster is not None and not self._examined and not report.decision
+        explained = report.verdict == "diagnosed" and not is_left
+        if explained and report.confidence.level != "low":
             self._looks_left = 0
-        alert.looked_into(self._feed.now(), report.verdict == "diagnosed")
+        alert.looked_into(self._feed.now(), explained)
         if status == "success":
             self._alerts.recovered(self._healthy_since)
             self._tell(Over(alert, self._feed.now(), self._healthy_since, repaired=True))
@@ -197,17 +229,19 @@ class Watch:
         while not self._ended:
             triggers = self._pump()
             watched = self._feed.now() - self._healthy_since
-            yield self._observe([t for t in triggers if t.key in reasons and t.reason != "silence"], watched, acted)
+            lingering = [t.service for t in triggers if t.key in reasons and t.reason != "silence"]
+            yield self._observe([*lingering, *(one.name for one in self._down(alert))], watched, acted)
 
-    def _observe(self, lingering: Sequence[Trigger], watched: timedelta, acted: datetime) -> Observation:
-        totals, usual = self._monitor.totals, self._monitor.usual
+    def _observe(self, lingering: Sequence[str], watched: timedelta, acted: datetime) -> Observation:
+        totals, usual, roster = self._monitor.totals, self._monitor.usual, self._options.roster
         return Observation(
             complete=watched >= self._options.check,
             settled_after=(self._healthy_since - acted).total_seconds(),
             unusual=frozenset((kind.service, kind.shape) for kind in self._monitor.unusual),
-            lingering=tuple(trigger.service for trigger in lingering),
+            lingering=tuple(lingering),
             activity={
                 service: Activity(totals.routine[service], usual.routine(service, totals.seconds))
                 for service in totals.routine.keys() | usual.totals.routine.keys()
             },
+            running=frozenset(one.name for one in (roster.programs if roster else ()) if one.condition == "running"),
         )

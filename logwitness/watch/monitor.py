@@ -21,6 +21,8 @@ DEFAULT_LIMITS = {"cpu_percent": 90.0, "memory_percent": 90.0, "disk_percent": 9
 FEWEST_BREACHES = 3
 # A few wrong passwords are no attack.
 FEWEST_PROBES = 10
+# Where healthy logs have no server error at all, this many are no longer a stray one.
+FEWEST_SERVER_ERRORS = 3
 # The monitor tests every kind thousands of times a day, where a question tests it once, so it asks for more.
 SURGE_MARGIN = 3
 
@@ -29,7 +31,7 @@ SURGE_MARGIN = 3
 class Trigger:
     """One reason for an alert. `since` is when it began, and `example` the line behind it, if there is one."""
 
-    reason: Literal["new", "rate", "slow", "metric", "silence"]
+    reason: Literal["new", "rate", "slow", "metric", "silence", "down"]
     service: str
     name: str
     detail: str
@@ -88,6 +90,7 @@ class Monitor:
         seen = self.totals.alarming[kind.service, kind.name]
         expected = self.usual.expected(kind.service, kind.name, self.totals, max(self.totals.seconds, WINDOW_SECONDS))
         surging = is_surge(seen - SURGE_MARGIN * bool(expected), expected)
+        surging |= not expected and (count.status or 0) >= 500 and seen >= FEWEST_SERVER_ERRORS
         if surging or not expected:
             self.unusual.append(kind)
         if not expected and kind.gravity in ("grave", "fatal"):

@@ -6,14 +6,16 @@ from itertools import islice
 
 from logwitness.analysis.case import Case
 from logwitness.analysis.decide.gaps import find_gaps
+from logwitness.analysis.decide.programs import first_down, last_words
 from logwitness.analysis.detect.candidate import Candidate
-from logwitness.analysis.evidence.findings import finding, link
+from logwitness.analysis.evidence.findings import cite, finding, link
 from logwitness.analysis.explain.chain import effects
 from logwitness.analysis.phrases import listed
 from logwitness.analysis.rank.blocks import as_one, block_of
 from logwitness.analysis.rank.ranking import Ranking
 from logwitness.analysis.redaction import safe
 from logwitness.domain.draft import Draft
+from logwitness.domain.program import Program
 from logwitness.domain.report import Confidence, Finding
 
 MOST_FINDINGS = 10
@@ -32,6 +34,8 @@ def conclude(case: Case, ranking: Ranking) -> Draft:
     """Decide without an LLM."""
     if why := _cannot_judge(case, ranking):
         return abstain(case, ranking, why, None)
+    if down := first_down(case, ranking):
+        return _outage(*down, case, ranking)
     best = ranking.best
     if best and best.record and ranking.causes[best] >= ranking.bars.blame:
         return blame(best, case, ranking)
@@ -136,6 +140,19 @@ def _attack(attack: Candidate, case: Case, ranking: Ranking) -> Draft:
     return replace(
         draft, findings=findings, confidence=Confidence(level="medium", reasons=("it is a well-known attack",))
     )
+
+
+def _outage(program: Program, line: Candidate, case: Case, ranking: Ranking) -> Draft:
+    """That a program is down is a fact, and needs no probability. Its own last words may add why."""
+    reason = last_words(program, line, case, ranking)
+    draft, said = blame(reason or line, case, ranking), safe(f"{program.name} {program.detail}.")
+    cause, *others = draft.findings
+    evidence = tuple(dict.fromkeys((*cause.evidence, *cite(line, case)[:1])))
+    claim = f"{said} {cause.claim}" if reason else said
+    cause = cause.model_copy(update={"claim": claim, "evidence": evidence, "probability": None})
+    symptoms = (one for one in others if one.role == "symptom" and one.evidence[0] not in evidence)
+    confidence = Confidence(level="medium", reasons=("its supervisor or the kernel says so, and the times fit",))
+    return replace(draft, findings=(cause, *symptoms), confidence=confidence)
 
 
 def _is_attack(candidate: Candidate) -> bool:

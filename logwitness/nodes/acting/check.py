@@ -39,8 +39,8 @@ def judge(plan: Plan, cited: set[tuple[str, str]], aftermath: Iterable[Observati
 
 
 def _activity(plan: Plan, seen: Observation) -> tuple[str, Activity]:
-    """A mended service must itself speak again. Shutting someone out must leave the rest of the system at work."""
-    if plan.target and plan.target.kind == "service":
+    """A mended service must speak again, unless its supervisor speaks for it. Otherwise the system must be at work."""
+    if plan.target and plan.target.kind == "service" and plan.target.name not in seen.running:
         return plan.target.name, seen.activity.get(plan.target.name, Activity(0, 0.0))
     everyone = seen.activity.values()
     return "the system", Activity(sum(one.seen for one in everyone), sum(one.expected for one in everyone))

@@ -30,6 +30,8 @@ class Observation:
     # The services in which a trigger of the alert fired again.
     lingering: tuple[str, ...]
     activity: Mapping[str, Activity]
+    # The programs that a supervisor has running.
+    running: frozenset[str] = frozenset()
 
 
 @dataclass

@@ -1,0 +1,1 @@
+"""Repairs the programs that supervisord runs on this machine."""
