@@ -11,6 +11,7 @@ from logwitness.domain.report import Domain, Mode, Report, Step
 from logwitness.domain.request import DEFAULT_QUESTION, DEFAULT_THRESHOLD, Request
 from logwitness.errors import InputError
 from logwitness.execution.llm.ladder import Ladder
+from logwitness.graph.ahead import head_start
 from logwitness.graph.loading import load_graph
 
 PathLike = str | os.PathLike[str]
@@ -76,18 +77,23 @@ def answer(
     on_step: Callable[[Step], None] | None = None,
     progress: Callable[[str, int, int], None] | None = None,
     ladder: Ladder | None = None,
+    only_question: bool = False,
 ) -> Report:
-    """Run one request through the graph."""
+    """Run one request through the graph. `only_question` says that this process will answer no other."""
     check_request(request)
     with ExitStack() as resources:
         ladder = ladder or resources.enter_context(closing(Ladder(request.llm, settings, progress)))
         if not request.show_prompt:
             ladder.check()
+        ahead = head_start(request, settings, resources, progress) if only_question else None
         load_graph()
         from logwitness.graph.running import run_graph
         from logwitness.nodes.state import Context
 
-        return run_graph({"request": request}, Context(settings, ladder, progress, resources), on_step)
+        if ahead is None:
+            return run_graph({"request": request}, Context(settings, ladder, progress, resources), on_step)
+        context = Context(settings, ladder, progress, resources, network=ahead.network)
+        return run_graph({"request": request, "case": ahead.case}, context, on_step, ahead.began)
 
 
 def _paths(given: PathLike | Sequence[PathLike]) -> tuple[str, ...]:
@@ -106,7 +112,7 @@ def check_request(request: Request) -> None:
     for name, allowed in choices.items():
         if getattr(request, name) not in allowed:
             raise InputError(f"{name} must be one of {', '.join(allowed)}, not {getattr(request, name)!r}")
-    if request.classifier not in ("auto", "none") and not Path(request.classifier).is_dir():
+    if request.classifier_folder and not request.classifier_folder.is_dir():
         raise InputError(
             f"--classifier {request.classifier}: no such folder; give one from `logwitness train`, or none"
         )

@@ -29,9 +29,10 @@ from logwitness.analysis.query.kinds import Kinds
 from logwitness.analysis.query.pages import Explorer
 from logwitness.analysis.query.vocabulary import NotUnderstoodError
 from logwitness.analysis.question.commands import Add, Command, Diagnose, Ignore, Mark, read_command
+from logwitness.analysis.question.earlier import Earlier
 from logwitness.analysis.question.replies import declined
 from logwitness.analysis.question.subject import read_subject
-from logwitness.analysis.question.thread import Earlier, Thread
+from logwitness.analysis.question.thread import Thread
 from logwitness.analysis.redaction import safe
 from logwitness.analysis.scan.logset import Limits, Progress
 from logwitness.app import check_request

@@ -6,7 +6,6 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from logwitness.analysis.scan import baselines
 from logwitness.config import Settings
 from logwitness.domain.request import Request
 from logwitness.errors import InputError
@@ -36,7 +35,7 @@ def resolve(request: Request, settings: Settings) -> Inputs:
     if healthy == abnormal and is_address(healthy):
         # A query against itself can only mean at an earlier time.
         return Inputs((abnormal, *current), None, False)
-    saved = not _on_disk(healthy, settings) and baselines.exists(healthy, settings.home)
+    saved = not _on_disk(healthy, settings) and _is_saved(healthy, settings)
     return Inputs((_log_set(abnormal, settings), *current), healthy if saved else _log_set(healthy, settings), saved)
 
 
@@ -90,6 +89,12 @@ def read_ignore_file(path: Path | None) -> tuple[str, ...]:
     if any(not phrase.strip("* ") for phrase in phrases):
         raise InputError(f"--ignore {path}: a line with only * would hide every message")
     return phrases
+
+
+def _is_saved(name: str, settings: Settings) -> bool:
+    from logwitness.analysis.scan import baselines
+
+    return baselines.exists(name, settings.home)
 
 
 def _on_disk(name: str, settings: Settings) -> str | None:

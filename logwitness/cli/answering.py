@@ -32,7 +32,8 @@ def answer_and_show(
         trace = files.enter_context(create(trace_file, "--trace-file")) if trace_file else None
 
         with progress_bars() as progress:
-            report = answer(request, load_settings(), on_step=step_printer(trace, verbose), progress=progress)
+            on_step = step_printer(trace, verbose)
+            report = answer(request, load_settings(), on_step=on_step, progress=progress, only_question=True)
     if request.show_prompt:
         prompts = [step.detail for step in report.steps if step.kind == "prompt"]
         print("\n\n".join(prompts) or "No model would be asked: this question is settled without one.")

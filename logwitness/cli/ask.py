@@ -86,7 +86,7 @@ def ask(
     """Say what broke and cite the lines that show it, or say that the logs cannot tell and what to collect."""
     from logwitness.cli.answering import answer_and_show
 
-    reads_logs = mode == "multi" or (mode != "single" and domain == "runtime")
+    reads_logs = Request(mode=mode, domain=domain).reads_logs
     request = Request(
         query=query,
         compare=compare,

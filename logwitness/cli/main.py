@@ -1,11 +1,13 @@
 """Picks the command and turns its errors into one line. Asking a question needs no subcommand."""
 
+import atexit
 import gc
 import io
 import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from logwitness.errors import LogwitnessError
@@ -48,12 +50,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     words = list(sys.argv[1:] if arguments is None else arguments)
     command = words.pop(0) if words and words[0] in COMMANDS else None
-    if command is None:
+    status: list[int] = []
+    if command in (None, "demo"):
         # A question is one short run that builds many objects and frees few; collecting would only slow it.
         gc.set_threshold(5_000_000, 50, 100)
+        if arguments is None:
+            atexit.register(_leave, status)
     try:
         app = import_module(f"logwitness.cli.{command or 'ask'}").app
         app(args=words, prog_name=f"logwitness {command}" if command else "logwitness")
+    except SystemExit as ended:
+        status += [ended.code] if isinstance(ended.code, int) else []
+        raise
     except LogwitnessError as error:
         # A message may name a file, and a file's name is as untrusted as its lines.
         print("logwitness:", re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", str(error)), file=sys.stderr)
@@ -64,3 +72,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     finally:
         gc.freeze()  # Spares the interpreter a last walk over every object on its way out.
+
+
+def _leave(status: list[int]) -> None:
+    """End without freeing each object first. Threads have ended by now, and every later exit handler has run."""
+    if status and sys.stdout and sys.stderr:
+        with suppress(OSError):  # The usual way out then says what could not be written.
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status[0])

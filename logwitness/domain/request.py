@@ -33,3 +33,13 @@ class Request:
     show_prompt: bool = False
     baseline_offset: str | None = None
     metrics: tuple[str, ...] = ()
+
+    @property
+    def reads_logs(self) -> bool:
+        """`single` asks nothing but the model, and `multi` asks both domains."""
+        return self.mode == "multi" or (self.mode != "single" and self.domain == "runtime")
+
+    @property
+    def classifier_folder(self) -> Path | None:
+        """Where the user's own classifier is, if one was named."""
+        return None if self.classifier in ("auto", "none") else Path(self.classifier)

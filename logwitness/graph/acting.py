@@ -4,6 +4,7 @@ from typing import Literal
 
 from langgraph.graph import StateGraph
 
+from logwitness.graph.adding import add_nodes
 from logwitness.nodes.acting.check import check
 from logwitness.nodes.acting.execute import execute
 from logwitness.nodes.acting.remember import remember
@@ -13,8 +14,8 @@ from logwitness.nodes.state import Context, State
 
 def add_acting(graph: StateGraph[State, Context, State, State]) -> None:
     """Join `plan` to `report`."""
-    graph.add_sequence([review, execute])
-    graph.add_sequence([check, remember])
+    add_nodes(graph, review, execute, check, remember)
+    graph.add_edge("review", "execute").add_edge("check", "remember")
     graph.add_conditional_edges("plan", after_plan)
     graph.add_conditional_edges("execute", after_execute)
     graph.add_edge("remember", "report")

@@ -13,6 +13,8 @@ from pydantic import BaseModel
 
 # One small module is imported from each of these, whose `__init__` would load a whole client of a hosted service.
 _CLIENT_PACKAGES = ("langgraph_sdk", "langsmith.types")
+# These are imported if they are installed, for describing the machine to that service and for reading pictures.
+_UNUSED_PACKAGES = ("distro", "filetype", "psutil")
 
 _lock = threading.RLock()
 
@@ -24,7 +26,7 @@ def load_graph() -> None:
         # Hundreds of models are declared on the way, and a run validates a few of them.
         BaseModel.model_config = {**config, "defer_build": True}
         try:
-            for name in _CLIENT_PACKAGES:
+            for name in (*_CLIENT_PACKAGES, *_UNUSED_PACKAGES):
                 put_off(name)
             import_module("logwitness.graph.running")
         finally:

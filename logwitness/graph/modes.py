@@ -4,6 +4,7 @@ from typing import Literal
 
 from langgraph.graph import START, StateGraph
 
+from logwitness.graph.adding import add_nodes
 from logwitness.nodes.modes.bare import bare
 from logwitness.nodes.modes.consult import consult, expound
 from logwitness.nodes.modes.look_up import look_up
@@ -12,9 +13,8 @@ from logwitness.nodes.state import Context, State
 
 def add_modes(graph: StateGraph[State, Context, State, State]) -> None:
     """`classify` leads to `look_up` for `rag`, and `verify` to `consult` for `multi`."""
-    graph.add_node(bare)
-    graph.add_node(look_up)
-    graph.add_sequence([consult, expound])
+    add_nodes(graph, bare, look_up, consult, expound)
+    graph.add_edge("consult", "expound")
     graph.add_conditional_edges(START, enter)
     graph.add_edge("bare", "report")
     graph.add_edge("look_up", "verify")
@@ -22,13 +22,13 @@ def add_modes(graph: StateGraph[State, Context, State, State]) -> None:
 
 
 def enter(state: State) -> Literal["bare", "consult", "diagnose", "monitor"]:
-    """`single` asks nothing but the model, and `multi` asks both domains. A follow-up brings its diagnosis along."""
+    """A follow-up brings its diagnosis along."""
     request = state["request"]
     if "draft" in state:
         return "diagnose"
-    if request.mode == "single":
-        return "bare"
-    return "consult" if request.domain == "knowledge" and request.mode != "multi" else "monitor"
+    if request.reads_logs:
+        return "monitor"
+    return "bare" if request.mode == "single" else "consult"
 
 
 def after_expound(state: State) -> Literal["explain", "report"]:

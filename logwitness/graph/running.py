@@ -15,15 +15,19 @@ from logwitness.nodes.state import Context, State
 _RECURSION_LIMIT = 10_000
 
 
-def run_graph(state: State, context: Context, on_step: Callable[[Step], None] | None = None) -> Report:
-    """The report, with the trace of steps."""
-    return run_to_end(state, context, on_step)["report"]
+def run_graph(
+    state: State, context: Context, on_step: Callable[[Step], None] | None = None, began: float | None = None
+) -> Report:
+    """The report, with the trace of steps. It is timed from `began`, if the caller has already read the logs."""
+    return run_to_end(state, context, on_step, began)["report"]
 
 
-def run_to_end(state: State, context: Context, on_step: Callable[[Step], None] | None = None) -> State:
+def run_to_end(
+    state: State, context: Context, on_step: Callable[[Step], None] | None = None, began: float | None = None
+) -> State:
     """The last state, which a follow-up begins from."""
     steps: list[Step] = []
-    started = last = time.perf_counter()
+    started = last = began or time.perf_counter()
     ended = state.copy()
 
     def record(step: Step) -> None:

@@ -7,6 +7,7 @@ from langgraph.graph import END, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from logwitness.graph.acting import add_acting
+from logwitness.graph.adding import add_nodes
 from logwitness.graph.modes import add_modes
 from logwitness.graph.routers import after_classify, after_diagnose, after_verify
 from logwitness.nodes.classify import classify
@@ -27,14 +28,12 @@ from logwitness.nodes.verify import verify
 def build_graph() -> CompiledStateGraph[State, Context, State, State]:
     """Compile the graph. It has no checkpointer, which would store current logs."""
     graph = StateGraph(State, context_schema=Context)
-    graph.add_node(monitor).add_node(compare).add_node(retrieve).add_node(classify)
-    graph.add_node(diagnose).add_node(tools).add_node(verify).add_node(explain).add_node(plan)
-    graph.add_node(measure)
+    add_nodes(graph, monitor, compare, retrieve, classify, diagnose, tools, verify, explain, plan, measure)
     for path in (("monitor", "compare", "retrieve", "classify"), ("tools", "diagnose"), ("explain", "measure", "plan")):
         for start, end in pairwise(path):
             graph.add_edge(start, end)
     add_acting(graph)
-    graph.add_node(report)
+    add_nodes(graph, report)
     add_modes(graph)
     graph.add_conditional_edges("classify", after_classify)
     graph.add_conditional_edges("diagnose", after_diagnose)

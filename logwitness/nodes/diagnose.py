@@ -5,6 +5,7 @@ from dataclasses import replace
 from langgraph.runtime import Runtime
 
 from logwitness.analysis.case import Case
+from logwitness.analysis.question.earlier import Earlier
 from logwitness.analysis.question.forms import asks_whether
 from logwitness.domain.report import Answer, Step
 from logwitness.nodes.investigation import Investigation
@@ -39,7 +40,7 @@ def exact_reply(state: State) -> Answer | None:
         return None
     from logwitness.analysis.query.kinds import Kinds
     from logwitness.analysis.question.replies import reply
-    from logwitness.analysis.question.thread import Earlier, Thread
+    from logwitness.analysis.question.thread import Thread
 
     earlier = earlier or Earlier(Kinds(case))
     answer = reply(case.question, Thread(case, state["draft"], earlier))

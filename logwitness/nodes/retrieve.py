@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 from datetime import timedelta
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from langgraph.runtime import Runtime
 
@@ -15,11 +13,10 @@ from logwitness.analysis.rank.ranking import rank
 from logwitness.analysis.rank.scene import Scene
 from logwitness.analysis.roles.assigning import read_roles
 from logwitness.domain.report import Step
+from logwitness.domain.request import Request
 from logwitness.errors import UnavailableError
+from logwitness.execution.classifier import Classifier, load
 from logwitness.nodes.state import Context, State
-
-if TYPE_CHECKING:
-    from logwitness.execution.classifier import Classifier
 
 _APART = timedelta(minutes=30)
 
@@ -28,7 +25,7 @@ def retrieve(state: State, runtime: Runtime[Context]) -> State:
     """Read each candidate's role, find the symptom and its onset, and give every answer a probability."""
     case, comparison, ranker = state["case"], state["comparison"], load_ranker()
     comparison = _asked_about(comparison, case)
-    classifier, steps = _classifier(state["request"].classifier, runtime.context)
+    classifier, steps = _classifier(state["request"], runtime.context)
     # The role head fits the vectors of the shipped adapter only.
     embed = classifier.embed if classifier and classifier.adapter == ranker.adapter else None
     roles = read_roles(comparison.candidates, ranker.words, ranker.role_head, embed)
@@ -50,14 +47,12 @@ def _asked_about(comparison: Comparison, case: Case) -> Comparison:
     return replace(comparison, candidates=newer) if is_named and is_apart else comparison
 
 
-def _classifier(name: str, context: Context) -> tuple["Classifier | None", list[Step]]:
-    if name == "none":
+def _classifier(request: Request, context: Context) -> tuple[Classifier | None, list[Step]]:
+    if request.classifier == "none":
         return None, []
-    from logwitness.execution.classifier import load
-
     try:
-        return load(None if name == "auto" else Path(name), context.settings.home, download=False), []
+        return load(request.classifier_folder, context.settings.home, download=False, started=context.network), []
     except UnavailableError as error:
-        if name != "auto":
+        if request.classifier_folder:
             raise
         return None, [Step(node="retrieve", kind="fallback", detail=f"The lines were read without DistilBERT: {error}")]

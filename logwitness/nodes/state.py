@@ -8,14 +8,14 @@ from typing import Annotated, TypedDict
 
 from logwitness.analysis.case import Case
 from logwitness.analysis.detect.differences import Comparison
-from logwitness.analysis.question.thread import Earlier
+from logwitness.analysis.question.earlier import Earlier
 from logwitness.analysis.rank.ranking import Ranking
 from logwitness.config import Settings
 from logwitness.domain.action import Decision, Outcome, Plan
 from logwitness.domain.draft import Draft
 from logwitness.domain.report import Background, IncidentSummary, Report, Route, RuledOut, Step
 from logwitness.domain.request import Request
-from logwitness.execution.classifier import Classifier
+from logwitness.execution.classifier import Child, Classifier
 from logwitness.execution.llm.ladder import Ladder
 from logwitness.nodes.acting.controls import Controls
 from logwitness.nodes.investigation import Investigation
@@ -54,3 +54,5 @@ class Context:
     progress: Callable[[str, int, int], None] | None = None
     resources: ExitStack = field(default_factory=ExitStack)
     controls: Controls | None = None
+    # The classifier's network, if the caller has begun to load it.
+    network: Child | None = None

@@ -7,7 +7,8 @@ from typing import Any
 import torch
 
 from logwitness.execution.classifier.manifest import LABELS
-from logwitness.execution.classifier.text import normalise, token_ids
+from logwitness.execution.classifier.network import token_ids
+from logwitness.execution.classifier.text import normalise
 from logwitness.training.examples import Example, Template
 from logwitness.training.network import Network
 

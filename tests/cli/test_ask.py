@@ -63,6 +63,17 @@ def test_the_same_input_gives_the_same_report():
     assert reports[0] == reports[1]
 
 
+def test_the_quick_way_out_keeps_the_status_the_output_and_the_exit_handlers(monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    script = (
+        "import atexit, sys; from logwitness.cli.main import main\n"
+        "try: main()\n"
+        "finally: atexit.register(print, 'tidied', end='')"
+    )
+    done = subprocess.run([sys.executable, "-c", script, *SAMPLE, "--fail-on=anomaly"], capture_output=True, text=True)
+    assert done.returncode == 1 and "neutron" in done.stdout and done.stdout.endswith("\ntidied")
+
+
 def test_piped_logs_are_read_and_cannot_be_rechecked(cli, tmp_path):
     log, saved = (ROOT / "data/sources/abnormal/syslog").read_bytes(), tmp_path / "report.json"
     subprocess.run([sys.executable, ROOT / "run.py", "--format=json", "-o", saved], input=log, check=True)

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from tiny_distilbert import write_tiny_base
@@ -10,7 +11,7 @@ from typer.testing import CliRunner
 
 from logwitness.cli import convert, train
 from logwitness.errors import InputError, UnavailableError
-from logwitness.execution.classifier import load, prepare
+from logwitness.execution.classifier import load, prepare, start
 
 pytest.importorskip("torch")
 pytest.importorskip("onnxruntime")
@@ -73,7 +74,20 @@ def test_a_damaged_export_is_reported_and_written_again(folder, trained, tmp_pat
     next(tmp_path.glob("classifiers/*/*.weights")).write_bytes(b"cut short")
     with pytest.raises(UnavailableError, match="--prepare"):
         load(folder / "model", tmp_path, download=False)
+    with closing(start(folder / "model", tmp_path)) as child, pytest.raises(UnavailableError, match="--prepare"):
+        load(folder / "model", tmp_path, download=False, started=child)
     assert prepare(folder / "model", tmp_path).classify(["disk full"]) == expected
+
+
+def test_a_child_process_reads_as_this_one_does_and_its_end_is_reported(folder, trained, tmp_path):
+    model, home, texts = folder / "model", folder / "home", [*PHRASES.values(), "12 34", "disk full"]
+    here = load(model, home, download=False)
+    with closing(start(model, home)) as child:
+        there = load(model, home, download=False, started=child)
+        assert (there.embed(texts), there.classify(texts)) == (here.embed(texts), here.classify(texts))
+    with pytest.raises(UnavailableError, match="process has ended"):
+        there.classify(["segfault"])
+    assert start(model, tmp_path) is None
 
 
 def test_one_kind_of_message_is_too_few(folder, tmp_path):

@@ -1,9 +1,11 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from logwitness.analysis.rank.model import SHIPPED, load_ranker
+from logwitness.analysis.roles.reading import WordModel
 from logwitness.corpus.parts import read_part
 from logwitness.execution.classifier.manifest import SHIPPED as ADAPTER
 from logwitness.execution.classifier.manifest import read_manifest
@@ -11,6 +13,14 @@ from logwitness.training.ranker import building
 from logwitness.training.ranker.boosting import Rows, best_of_each, boost
 from logwitness.training.ranker.calibration import BEST, NOT_LOGGED, set_bars
 from logwitness.training.ranker.folds import held_out
+
+
+def test_a_saved_ranker_has_the_same_weights(tmp_path):
+    words = WordModel({"full": [2.07, -0.01], "#level error": [-11.5, 0.0], "größe": [0.3, 0.29]}, [0.125, -1.0])
+    ranker = replace(load_ranker(), words=words)
+    ranker.save(tmp_path / "ranker.json.gz")
+    loaded = load_ranker(tmp_path / "ranker.json.gz")
+    assert loaded == ranker and not {"", "fu", "zebra"} & loaded.words.weights.keys()
 
 
 def test_a_held_out_score_never_sees_its_own_fold():

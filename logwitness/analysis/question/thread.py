@@ -12,11 +12,12 @@ from logwitness.analysis.query.counting import Counter
 from logwitness.analysis.query.kinds import Kinds
 from logwitness.analysis.query.matching import match
 from logwitness.analysis.query.vocabulary import NotUnderstoodError
+from logwitness.analysis.question.earlier import Earlier
 from logwitness.analysis.redaction import safe
 from logwitness.domain.draft import Draft
 from logwitness.domain.query import Filter, Query
 from logwitness.domain.record import LogRecord
-from logwitness.domain.report import Answer, Report
+from logwitness.domain.report import Answer
 
 # A failure may be logged a little before the first line that the diagnosis cites.
 _LEAD = timedelta(seconds=60)
@@ -24,15 +25,6 @@ _LEAD = timedelta(seconds=60)
 RECURRING = 3
 # A kind has set in if the logs were without it for this many of its usual gaps.
 _CALM_GAPS = 4
-
-
-@dataclass(frozen=True)
-class Earlier:
-    """What a follow-up comes after: the diagnosis, and each answer since. A first question has neither."""
-
-    kinds: Kinds
-    report: Report | None = None
-    answers: tuple[Answer, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ class WordModel:
 
     def read(self, record: LogRecord) -> Roles:
         found = terms(record)
-        rows = [self.weights[term] for term in sorted(found) if term in self.weights]
+        rows = [row for term in sorted(found) if (row := self.weights.get(term))]
         sums = [sum(column) for column in zip(*rows, strict=True)] or [0.0] * len(self.bias)
         scale = term_scale(len(found))
         return Roles(*softmax([bias + scale * total for bias, total in zip(self.bias, sums, strict=True)]))

@@ -17,7 +17,7 @@ from safetensors.numpy import load_file
 
 from logwitness.execution.classifier.base import CONFIG, WEIGHTS
 from logwitness.execution.classifier.manifest import LABELS
-from logwitness.execution.classifier.text import MAX_TOKENS
+from logwitness.execution.classifier.network import MAX_TOKENS
 
 Array = NDArray[Any]
 _OPSET, _IR_VERSION = 17, 8

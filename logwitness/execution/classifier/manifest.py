@@ -20,7 +20,7 @@ CLASSES: tuple[FaultClass, ...] = ("normal", "overload", "crash", "intrusion", "
 LABELS: tuple[Label, ...] = (*CLASSES, "unfamiliar")
 
 
-class Scores(BaseModel):
+class Scores(BaseModel, defer_build=True):
     """How a model did on templates that it was not trained on. `confusion[truth][predicted]` is a count."""
 
     examples: int
@@ -30,7 +30,7 @@ class Scores(BaseModel):
     confusion: dict[Label, dict[Label, int]]
 
 
-class Manifest(BaseModel):
+class Manifest(BaseModel, defer_build=True):
     """What the adapter was trained from, and how its output becomes a probability."""
 
     version: int = MANIFEST_VERSION

@@ -1,16 +1,18 @@
 """Run an exported classifier."""
 
 import math
-from collections.abc import Sequence
-from functools import lru_cache
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from logwitness.domain.report import FaultClass
 from logwitness.errors import UnavailableError
 from logwitness.execution.classifier.base import TOKENIZER
-from logwitness.execution.classifier.manifest import CLASSES
-from logwitness.execution.classifier.text import normalise, token_ids
+from logwitness.execution.classifier.manifest import CLASSES, LABELS
+from logwitness.execution.classifier.network import Files, Loaded, Network, NetworkError
+from logwitness.execution.classifier.text import normalise
 
 GRAPH = "classifier.onnx"
 # `watch` and `serve` meet the same messages again and again.
@@ -24,43 +26,53 @@ class Prediction(NamedTuple):
     score: float
 
 
+def files_in(exported: Path) -> Files:
+    """What the network is loaded from."""
+    return Files(exported / GRAPH, exported / TOKENIZER)
+
+
 class Classifier:
-    """Gives the fault class of log messages. One instance may be shared by threads."""
+    """Gives the fault class of log messages. One that loads its own network may be shared by threads."""
 
-    def __init__(self, exported: Path, temperature: float, adapter: str = "") -> None:
-        import onnxruntime
-        from tokenizers import Tokenizer
-
-        options = onnxruntime.SessionOptions()
-        # The inputs are too short to gain from a thread pool, and the graph is already written in fused operators.
-        options.intra_op_num_threads = 1
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.log_severity_level = 4
-        try:
-            self._session = onnxruntime.InferenceSession(exported / GRAPH, options, ["CPUExecutionProvider"])
-            self._tokenizer = Tokenizer.from_file(str(exported / TOKENIZER))
-        except Exception as error:  # Neither library has a narrower base class for a file that it cannot load.
-            raise UnavailableError(
-                f"the classifier in {exported} cannot be loaded: run logwitness train --prepare to write it again"
-            ) from error
+    def __init__(self, exported: Path, temperature: float, adapter: str = "", network: Network | None = None) -> None:
         self._temperature, self.adapter = temperature, adapter
-        self._run = lru_cache(maxsize=_MOST_REMEMBERED)(self._outputs)
+        self._remembered: dict[str, bytes] = {}
+        with _saying(
+            f"the classifier in {exported} cannot be loaded: run logwitness train --prepare to write it again"
+        ):
+            self._network = network or Loaded(files_in(exported))
+            self._network.run([])  # A child answers once it has loaded.
 
     def classify(self, texts: Sequence[str]) -> list[Prediction]:
         """A prediction for each message, given without its time, level or other header."""
-        return [self._predict(normalise(text)) for text in texts]
+        messages = [normalise(text) for text in texts]
+        outputs = self._outputs([words for words in messages if any(map(str.isalpha, words))])
+        return [self._predict(outputs[words]) if words in outputs else Prediction("normal", 0.0) for words in messages]
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         """The vector of each message, from which its role is read."""
-        return [self._run(normalise(text))[1][0].tolist() for text in texts]
+        messages = [normalise(text) for text in texts]
+        outputs = self._outputs(messages)
+        return [array("f", outputs[words])[len(LABELS) :].tolist() for words in messages]
 
-    def _outputs(self, words: str) -> Any:
-        return self._session.run(None, {"ids": token_ids(self._tokenizer, words)})
+    def _outputs(self, messages: Sequence[str]) -> dict[str, bytes]:
+        known = self._remembered
+        if new := [words for words in dict.fromkeys(messages) if words not in known]:
+            with _saying("the classifier's process has ended: ask again, or add --classifier none"):
+                known = known | dict(zip(new, self._network.run(new), strict=True))
+            self._remembered = dict(list(known.items())[-_MOST_REMEMBERED:])
+        return {words: known[words] for words in messages}
 
-    def _predict(self, words: str) -> Prediction:
-        if not any(character.isalpha() for character in words):
-            return Prediction("normal", 0.0)
-        logits = self._run(words)[0][0].tolist()
+    def _predict(self, output: bytes) -> Prediction:
+        logits = array("f", output)[: len(LABELS)]
         odds = [math.exp((logit - max(logits)) / self._temperature) for logit in logits]
         best = max(range(len(CLASSES)), key=logits.__getitem__)
         return Prediction(CLASSES[best], odds[best] / sum(odds))
+
+
+@contextmanager
+def _saying(trouble: str) -> Iterator[None]:
+    try:
+        yield
+    except NetworkError as error:
+        raise UnavailableError(trouble) from error

@@ -7,10 +7,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from logwitness.errors import InputError, UnavailableError, missing_extra
+from logwitness.errors import InputError, LogwitnessError, UnavailableError, missing_extra
 from logwitness.execution.classifier.base import TOKENIZER, fetch_base
 from logwitness.execution.classifier.manifest import ADAPTER, SHIPPED, Manifest, read_manifest
-from logwitness.execution.classifier.runtime import GRAPH, Classifier
+from logwitness.execution.classifier.network import Child
+from logwitness.execution.classifier.runtime import GRAPH, Classifier, files_in
 
 # Part of an export's name. Raise it when the graph changes, and every export is written again.
 EXPORT_VERSION = 2
@@ -20,7 +21,17 @@ _TO_EXPORT = (*_TO_RUN, "filelock", "huggingface_hub", "onnx", "safetensors")
 _kept = lru_cache(maxsize=1)(Classifier)
 
 
-def load(directory: Path | None, home: Path, *, download: bool) -> Classifier:
+def start(directory: Path | None, home: Path) -> Child | None:
+    """Begin to load a prepared classifier in a child process, to be handed to `load`. That says what is amiss."""
+    try:
+        _require(_TO_RUN)
+        exported = _exported(read_manifest(directory or SHIPPED), home)
+        return Child(files_in(exported)) if exported.is_dir() else None
+    except (LogwitnessError, OSError):
+        return None
+
+
+def load(directory: Path | None, home: Path, *, download: bool, started: Child | None = None) -> Classifier:
     """The classifier trained into `directory`, or the shipped one. Only with `download` is it prepared if need be."""
     _require(_TO_RUN)
     manifest = read_manifest(directory or SHIPPED)
@@ -30,6 +41,8 @@ def load(directory: Path | None, home: Path, *, download: bool) -> Classifier:
             return prepare(directory, home)
         option = f" --classifier {directory}" if directory else ""
         raise UnavailableError(f"the classifier is not prepared yet: run logwitness train --prepare{option}")
+    if started and started.files == files_in(exported):
+        return Classifier(exported, manifest.temperature, manifest.adapter_sha256, started)
     return _kept(exported, manifest.temperature, manifest.adapter_sha256)
 
 

@@ -4,11 +4,8 @@ Adapters are trained on this form, so a change to it needs a new manifest versio
 """
 
 import re
-from typing import Any
 from urllib.parse import unquote
 
-# Time grows with length. A longer message keeps its start (what failed) and its end (the root error).
-MAX_TOKENS = 48
 _MAX_CHARACTERS = 1200
 # The numbers that mean the same everywhere: none, exit codes and HTTP statuses.
 _TELLING_NUMBERS = frozenset(map(str, (0, 137, 139, 200, 201, 204, 302, 304, 413, 429, 499, 507, *range(400, 405)))) | {
@@ -47,12 +44,6 @@ def normalise(message: str) -> str:
         text = re.sub(pattern, replacement, text)
     words = [word.lower() for chunk in re.findall(r"[^\W_]+", text) for word in _words(chunk)]
     return " ".join(word for word, before in zip(words, ["", *words], strict=False) if word != before)
-
-
-def token_ids(tokenizer: Any, words: str) -> list[int]:
-    """The model's input for a normalised message."""
-    ids: list[int] = tokenizer.encode(words).ids
-    return ids if len(ids) <= MAX_TOKENS else ids[: MAX_TOKENS // 2] + ids[-MAX_TOKENS // 2 :]
 
 
 def _words(chunk: str) -> list[str]:

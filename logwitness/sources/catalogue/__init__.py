@@ -10,9 +10,13 @@ import tomli
 from pydantic import ValidationError
 
 from logwitness.errors import InputError
+from logwitness.sources.catalogue.compiled import compiled
 from logwitness.sources.catalogue.entries import Document, Expectation, Layer, Message, Service
 
 __all__ = ["Catalogue", "Expectation", "Message", "has_phrase", "load_catalogue"]
+
+# Up to this many characters, looking for each keyword in turn is quicker than building an automaton of them all.
+_SHORT_TEXT = 4000
 
 
 def has_phrase(text: str, phrase: str) -> bool:
@@ -72,10 +76,13 @@ class Catalogue:
         """The entry that knows each text best: the one that matches with the most literal text."""
         import polars as pl
 
-        if not self.messages:
-            return [None] * len(texts)
         lowered = [text.lower() for text in texts]
-        hits = pl.Series(lowered, dtype=pl.String).str.extract_many(list(self._by_keyword), overlapping=True)
+        keywords, joined = list(self._by_keyword), "\n".join(lowered)
+        if len(joined) <= _SHORT_TEXT:
+            keywords = [keyword for keyword in keywords if keyword in joined]
+        if not keywords:
+            return [None] * len(texts)
+        hits = pl.Series(lowered, dtype=pl.String).str.extract_many(keywords, overlapping=True)
         return [self._best(*found) for found in zip(lowered, services, hits.to_list(), strict=True)]
 
     def _best(self, text: str, service: str, keywords: list[str]) -> Message | None:
@@ -130,7 +137,13 @@ def load_catalogue(definitions: Iterable[Path] = ()) -> Catalogue:
 
 @cache
 def _built_in() -> Catalogue:
-    parts = [_read(path) for path in sorted(Path(__file__).parent.glob("*/*.toml"))]
+    folder = Path(__file__).parent
+    systems = sorted(folder.glob("*/*.toml"))
+    sources = [*systems, *sorted(folder.glob("*.py"))]
+    return compiled(folder / "__pycache__/catalogue.pickle", sources, lambda: _joined([*map(_read, systems)]))
+
+
+def _joined(parts: Sequence[Catalogue]) -> Catalogue:
     return Catalogue(
         {name: service for part in parts for name, service in part.services.items()},
         [message for part in parts for message in part.messages],

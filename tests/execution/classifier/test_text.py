@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from logwitness.execution.classifier.text import MAX_TOKENS, normalise, token_ids
+from logwitness.execution.classifier.network import MAX_TOKENS, token_ids
+from logwitness.execution.classifier.text import normalise
 
 
 # The shipped adapter was trained on exactly these forms.
