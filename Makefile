@@ -2,11 +2,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-rigs test-slow test-lowest lint lab web
+.PHONY: demo demo-repair test test-rigs test-slow test-lowest lint lab web
 
 demo: .venv/demo.installed
 	-$(BIN)/logwitness train --prepare
 	$(BIN)/logwitness demo
+
+# Real servers under supervisord: `watch` repairs one fault, and hands over another.
+demo-repair: .venv/lab.installed
+	$(BIN)/python -m lab.demo
 
 test: lint
 	$(BIN)/pytest -m 'not slow and not rigs'
@@ -45,6 +49,10 @@ $(BIN)/pip:
 .venv/demo.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[fast]"
 	$(BIN)/python -m compileall -q logwitness
+	touch $@
+
+.venv/lab.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[lab]"
 	touch $@
 
 .venv/test.installed: pyproject.toml | $(BIN)/pip
