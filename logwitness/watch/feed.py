@@ -1,6 +1,7 @@
 """Where the lines come from: anything that can be polled, and that tells the time."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -11,6 +12,9 @@ from logwitness.sources.inputs.logfile import LogFile, Problem
 
 # Four looks a second keep an alert prompt, while a quiet log costs almost nothing.
 POLL_SECONDS = 0.25
+# A parse has a fixed cost, so sources that had lines at half of their last polls are looked at less often.
+BUSY_POLL_SECONDS = 0.75
+_LAST_POLLS = 16
 # The most that one poll takes from one source. It bounds memory, and still spreads a parse's fixed cost thin.
 POLL_BYTES = 2 << 20
 # Enough of a cluster's or a store's past to learn its usual rates.
@@ -103,6 +107,7 @@ class LiveFeed:
     def __init__(self, followers: Sequence[Follower], troubles: Troubles) -> None:
         self._followers, self.troubles = followers, troubles
         self._due = 0.0
+        self._had_lines: deque[bool] = deque(maxlen=_LAST_POLLS)
 
     def now(self) -> datetime:
         return datetime.now(UTC)
@@ -117,7 +122,9 @@ class LiveFeed:
         read = [follower.read() for follower in self._followers]
         chunks = [chunk for part in read for chunk in part or ()]
         behind = any(len(chunk.data) > POLL_BYTES // 2 for chunk in chunks)
-        self._due = began if behind else began + POLL_SECONDS
+        self._had_lines.append(bool(chunks))
+        wait = BUSY_POLL_SECONDS if 2 * sum(self._had_lines) >= _LAST_POLLS else POLL_SECONDS
+        self._due = began if behind else began + wait
         return None if all(part is None for part in read) else chunks
 
 
