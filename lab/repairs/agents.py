@@ -64,7 +64,7 @@ def on_duty(agent: str, running: RunningStack, healthy: Path) -> Iterator[Transc
                 stderr=subprocess.STDOUT,
                 text=True,
                 env=environment,
-                process_group=0,
+                start_new_session=True,
             )
             transcript = Transcript(process)
             wait_until(lambda: bool(transcript.times("^Watching")) or transcript.has_ended, 120)

@@ -6,9 +6,13 @@ from typing import Literal
 
 from lab.repairs.takes import STEADY, is_well, serving, strike
 from lab.servers.model import Fault, Stack
+from lab.servers.processes import wait_until
+from lab.servers.remote import RunningStack
 
-# Requests that were under way at a restart may still fail.
-_SETTLE = 3.0
+# A server may take a while to answer after its restart.
+_PATIENCE = 20.0
+# A cure must last: a server with a full disk, say, works until it next writes.
+_HOLD = 25.0
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,15 @@ def establish(stack: Stack, fault: Fault) -> Truth:
             return Truth("passing" if running.failures() else "unfelt")
         for server in sorted(servers, key=lambda name: name != fault.service):
             running.restart(server)
-            time.sleep(_SETTLE + STEADY)
-            if is_well(running):
+            time.sleep(STEADY)
+            if wait_until(lambda: is_well(running), _PATIENCE if server == fault.service else STEADY) and _holds(
+                running
+            ):
                 return Truth("curable", server)
     return Truth("incurable")
+
+
+def _holds(running: RunningStack) -> bool:
+    failures = running.failures()
+    time.sleep(_HOLD)
+    return running.failures() == failures

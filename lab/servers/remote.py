@@ -84,8 +84,9 @@ def start(stack: str, trial: bool = False) -> Iterator[RunningStack]:
         logs.mkdir()
         logs.chmod(0o777)
         command = [sys.executable, "-m", "lab.servers.inside", stack, str(logs), sandbox.mount_namespace()]
+        # A trial is timed, where a recording can give way to other work.
         process = subprocess.Popen(
-            sandbox.around([*command, "trial" if trial else "recording"]),
+            sandbox.around([*command, "trial"] if trial else ["nice", "-n", "10", *command, "recording"]),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

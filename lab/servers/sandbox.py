@@ -27,7 +27,7 @@ _PRIVATE = ("/srv", "/run", "/home", "/var/lib", "/var/spool", "/var/cache", "/v
 
 def around(command: Sequence[str]) -> list[str]:
     """The command, in new namespaces, under a shell that reaps orphans."""
-    return ["nice", "-n", "10", *_UNSHARE, "sh", "-c", '"$@"; exit', "init", *command]
+    return [*_UNSHARE, "sh", "-c", '"$@"; exit', "init", *command]
 
 
 def within(sandbox: int, command: Sequence[str]) -> list[str]:

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from hashlib import sha256
 
 from logwitness.analysis.case import Case
-from logwitness.analysis.decide.programs import programs_of
 from logwitness.analysis.redaction import safe
 from logwitness.analysis.scan.logset import LogSet
 from logwitness.domain.action import Attempt, Change, Decision, Incident, Outcome, Plan, Status, Target
@@ -20,9 +19,9 @@ from logwitness.remediation.executor import ExecutionError, Executor, RefusedErr
 from logwitness.remediation.jury import CONTAINMENTS, Advice, Jury
 from logwitness.remediation.planner import Planner, no_action
 from logwitness.remediation.policy import Policy
-from logwitness.remediation.restraint import reason_to_leave
+from logwitness.remediation.restraint import program_to_restart
 from logwitness.remediation.systems import elsewhere
-from logwitness.remediation.targets import cause_of, diagnosis_of, draw_targets, records_of
+from logwitness.remediation.targets import cause_of, diagnosis_of, draw_targets
 
 ID_LENGTH = 10
 DETAIL_LENGTH = 600
@@ -79,11 +78,10 @@ class Repairs:
             update={"service": cause.finding.service, "fault_class": cause.finding.fault_class}
         )
         targets, restraint = draw_targets(cause, case.incident), None
-        service = targets.get("service")
-        if service and len(programs := programs_of(service.name, case.programs, case.catalogue)) == 1:
+        if service := targets.get("service"):
             # The allow-list and the cool-down go by the program, whichever of its logs spoke.
-            targets["service"] = service.model_copy(update={"name": programs[0].name})
-            restraint = reason_to_leave(programs[0], cause, records_of(cause, case.incident), case)
+            name, restraint = program_to_restart(service.name, cause, case)
+            targets["service"] = service.model_copy(update={"name": name})
         if (
             "server" in targets
             and self.policy.approve != "dry-run"
@@ -93,9 +91,9 @@ class Repairs:
             return self.ledger.add_plan(no_action(incident, reason)), []
 
         def vet(plan: Plan) -> str | None:
-            return (restraint if plan.action == "restart_service" else None) or self._vet(
-                plan, current, targets.values()
-            )
+            if restraint and plan.action == "restart_service":
+                return restraint
+            return self._vet(plan, current, targets.values())
 
         planner = Planner(current, cause.template, targets, tried, vet)
         if self.planning:

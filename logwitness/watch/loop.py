@@ -16,6 +16,7 @@ from logwitness.nodes.acting.controls import Activity, Controls, Observation
 from logwitness.nodes.state import Context
 from logwitness.remediation.executor import Executor
 from logwitness.remediation.later import is_waiting
+from logwitness.remediation.restraint import SHORTEST_SHORTAGE
 from logwitness.remediation.systems import is_real
 from logwitness.sources.catalogue import load_catalogue
 from logwitness.sources.inputs.logfile import Problem
@@ -208,12 +209,13 @@ class Watch:
 
     def _is_settled(self, alert: Alert, report: Report) -> bool:
         status = report.outcome.status if report.outcome else None
-        # A program that runs is left alone at first, in case its trouble passes.
-        is_left = self._options.roster is not None and not self._examined and not report.decision
-        explained = report.verdict == "diagnosed" and not is_left
-        if explained and report.confidence.level != "low":
+        alert.looked_into(self._feed.now(), report.verdict == "diagnosed")
+        is_short = any(one.role == "cause" and one.fault_class == "exhaustion" for one in report.findings)
+        if is_short and self._options.roster and not self._examined and not report.decision:
+            # A program that runs is left alone until its shortage has lasted.
+            alert.look_again = self._feed.now() + SHORTEST_SHORTAGE
+        elif report.verdict == "diagnosed" and report.confidence.level != "low":
             self._looks_left = 0
-        alert.looked_into(self._feed.now(), explained)
         if status == "success":
             self._alerts.recovered(self._healthy_since)
             self._tell(Over(alert, self._feed.now(), self._healthy_since, repaired=True))

@@ -53,16 +53,17 @@ def exhausted_limit(members: list[int]) -> int | None:
     return None
 
 
-def holdings(members: list[int]) -> Holdings:
+def holdings(members: list[int], before: Holdings) -> Holdings:
+    """What they held before still counts: a program that is shutting down has closed its files and ports."""
     written = set()
     for link in (link for pid in members for link in _descriptors(pid)[:_MOST_FILES]):
         with suppress(OSError):
             if link.lstat().st_mode & stat.S_IWUSR:
                 written.add(str(link.readlink()))
     return Holdings(
-        frozenset(service_of(name) for name in written if _is_log(Path(name))),
+        before.logs.union(service_of(name) for name in written if _is_log(Path(name))),
         frozenset(_text(pid, "comm").strip() for pid in members[:1]),
-        any(f"socket:[{inode}]" in written for pid in members[:1] for inode in _listening(pid)),
+        before.listens or any(f"socket:[{inode}]" in written for pid in members[:1] for inode in _listening(pid)),
     )
 
 

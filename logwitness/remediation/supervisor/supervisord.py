@@ -123,9 +123,7 @@ class Supervisord:
         held, seen = self._held.get(process.address, (processes.Holdings(), 0))
         is_young = process.now - process.start <= SHORTEST_RUN_SECONDS
         if members and (is_young or process.now - seen >= _LISTING_SECONDS):
-            found = processes.holdings(members)
-            # One that is shutting down has already closed its files and ports.
-            held = processes.Holdings(held.logs | found.logs, found.commands, held.listens or found.listens)
+            held = processes.holdings(members, held)
             self._held[process.address] = held, process.now
         outputs = (service_of(path) for path in (process.stdout_logfile, process.stderr_logfile) if path)
         condition, detail = _condition(process, members, held.listens)

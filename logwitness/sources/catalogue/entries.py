@@ -49,6 +49,8 @@ class Message(Entry):
     only: Phrases = ()
     fault_class: Annotated[FaultClass | None, _lowered] = Field(default=None, validation_alias="class")
     points_to: Name | None = None
+    # The service whose restart frees what has run out, or "self" for whichever logged it.
+    restart: Name | None = None
     needs: str | None = None
     next: str | None = None
     after: Phrases = ()
