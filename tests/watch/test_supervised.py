@@ -21,6 +21,7 @@ DETAILS = {
     "failing": "cannot be started by supervisord: Exited too quickly",
 }
 NO_FILES = "ERROR accept failed: Too many open files"
+NO_SLOTS = "ERROR query failed: no more connections allowed (max_client_conn)"
 
 
 class Site(Recorder):
@@ -105,7 +106,7 @@ def test_a_finished_job_a_prompt_restart_and_an_old_failure_raise_no_alert(chang
         (range(5, 7), NO_FILES, []),
         (
             range(5, 25),
-            "ERROR query failed: no more connections allowed",
+            NO_SLOTS,
             ["restart_service pgbouncer"],
         ),
         (range(5, 25), "ERROR OOM command not allowed when used memory > 'maxmemory'", []),
