@@ -67,7 +67,7 @@ def test_one_exception_raised_in_two_places_is_two_shapes(small):
         {"contains": ["VERZÖGERT"]},
         {"where": pl.col("duration") > 0.85},
     ],
-    ids=str,
+    ids="-".join,
 )
 def test_reading_again_gives_what_memory_gives(small, large, filters):
     everything = small.records(limit=10_000, **filters)
