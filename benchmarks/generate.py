@@ -1,6 +1,8 @@
 """Seeded logs of any size for the benchmarks: a healthy half, and an incident half with one fault near its end.
 
 python benchmarks/generate.py FOLDER --megabytes 100 --kind openstack
+
+With `--logs`, real OpenStack logs are dealt out to the two halves instead, and no fault is added.
 """
 
 import argparse
@@ -10,8 +12,10 @@ import re
 import string
 import tomllib
 import uuid
+from collections import Counter
 from datetime import datetime, timedelta
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 import polars as pl
@@ -25,6 +29,10 @@ _START = datetime(2026, 3, 2)
 _ROUND_LINES, _ROUND_TIME = 8000, timedelta(seconds=100)
 _POOL = 100_000
 _STAMPS = {"stamp": "%Y-%m-%d %H:%M:%S%.3f", "iso": "%Y-%m-%dT%H:%M:%S%.6f"}
+_HEADER = re.compile(
+    r"(?P<time>\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}) (?P<pid>\d+) (?P<level>[A-Z]+) (?P<logger>\S+) "
+    r"(?:\[(?P<context>(?:-|req-)[^\]]*)\] )?"
+)
 _FIELD = re.compile(r"<(\w+)>")
 
 
@@ -47,6 +55,37 @@ def generate(folder: Path, size: int, kind: str) -> tuple[Path, Path]:
             turn += 1
     _add_fault(sides[1] / "nova-compute.log", _START + turn * _ROUND_TIME, kind)
     return sides
+
+
+def deal(source: Path, folder: Path, size: int, kind: str) -> tuple[Path, Path]:
+    """Files of one name are joined, and go to the two sides in turn. They are used again only if they are too few."""
+    turns: Counter[str] = Counter()
+    sides, written = (folder / "healthy", folder / "incident"), 0
+    for side in sides:
+        side.mkdir(parents=True)
+    for path in cycle(path for path in sorted(source.rglob("*.log*")) if path.stat().st_size):
+        name = f"{path.parent.name}-{path.name.partition('.log')[0]}.log"
+        with (sides[turns[name] % 2] / name).open("ab") as file:
+            written += file.write(path.read_bytes() if kind == "openstack" else _wrapped(path, kind))
+        turns[name] += 1
+        if written >= size:
+            break
+    return sides
+
+
+def _wrapped(path: Path, kind: str) -> bytes:
+    """The file as a container runtime would keep it, or as a JSON logger would have written it."""
+    records: list[dict[str, str]] = []
+    for line in path.read_text(encoding="utf-8", errors="replace").split("\n")[:-1]:
+        if header := _HEADER.match(line):
+            fields = header.groupdict() | {"time": header["time"].replace(" ", "T") + "Z", "msg": line[header.end() :]}
+            records.append({"time": fields["time"], "msg": line} if kind == "container" else fields)
+        elif records:
+            records[-1]["msg"] += "\n" + line
+    if kind == "json":
+        return "".join(json.dumps(record) + "\n" for record in records).encode()
+    lines = (f"{each['time'][:-1]}000000Z stdout F {line}\n" for each in records for line in each["msg"].split("\n"))
+    return "".join(lines).encode()
 
 
 # Of these lines, one in twenty is an error, and none has a fixed word.
@@ -120,5 +159,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--megabytes", type=float, default=100)
     parser.add_argument("--kind", choices=KINDS, default="openstack")
+    parser.add_argument("--logs", type=Path, help="a folder of real OpenStack logs")
     options = parser.parse_args()
-    print(*generate(options.folder, int(options.megabytes * 1e6), options.kind))
+    wanted = options.folder, int(options.megabytes * 1e6), options.kind
+    print(*(deal(options.logs, *wanted) if options.logs else generate(*wanted)))

@@ -3,7 +3,7 @@
     python benchmarks/speed.py [--megabytes 1000] [--logs FOLDER] [--kind KIND ...] [--tenfold] [--before TREE]
 
 Install the `bench` extra in an environment of its own: Drain3 pins a cachetools too old for the `triage` extra.
-The peers get a smaller set of the same logs. lnav and logreduce are timed if they are on PATH.
+Drain3 and logreduce get the start of the same logs, and lnav all of them. lnav and logreduce are timed if they are on PATH.
 """
 
 import argparse
@@ -45,6 +45,14 @@ class Run(NamedTuple):
     output: str
 
 
+class Real(NamedTuple):
+    folder: Path
+    kind: str
+
+    def __str__(self) -> str:
+        return f"real logs, {self.kind}"
+
+
 class Logs(NamedTuple):
     folder: Path
     megabytes: float
@@ -72,20 +80,11 @@ def timed(command: list[str], tree: Path | None = None) -> Run:
         return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000, output.read())
 
 
-def write(source: str | Path, folder: Path, megabytes: float) -> Logs:
-    """Generated logs of a kind, or real ones with each file written again and again on both sides."""
-    if isinstance(source, str):
-        # Another process writes them, whose memory no child inherits.
-        script = [sys.executable, str(Path(__file__).with_name("generate.py")), str(folder)]
-        subprocess.run([*script, f"--megabytes={megabytes}", f"--kind={source}"], check=True, stdout=subprocess.DEVNULL)
-    else:
-        files = [path for path in sorted(source.rglob("*")) if path.is_file()]
-        rounds = max(1, round(megabytes * 1e6 / 2 / sum(path.stat().st_size for path in files)))
-        for side in (folder / "healthy", folder / "incident"):
-            side.mkdir(parents=True)
-            for path in files:
-                with (side / f"{'-'.join(path.relative_to(source).parts).removesuffix('.log')}.log").open("wb") as copy:
-                    copy.writelines([path.read_bytes()] * rounds)
+def write(source: str | Real, folder: Path, megabytes: float) -> Logs:
+    """Generated logs of a kind, or real ones. Another process writes them, whose memory no child inherits."""
+    flags = [f"--kind={source}"] if isinstance(source, str) else [f"--logs={source.folder}", f"--kind={source.kind}"]
+    script = [sys.executable, str(Path(__file__).with_name("generate.py")), str(folder), f"--megabytes={megabytes}"]
+    subprocess.run([*script, *flags], check=True, stdout=subprocess.DEVNULL)
     return Logs(folder, sum(path.stat().st_size for path in folder.glob("*/*.log")) / 1e6)
 
 
@@ -103,7 +102,7 @@ def comparison(logs: Logs) -> list[str]:
     return [*LOGWITNESS, "--compare", *logs.sides, "--llm=none", "--format=json"]
 
 
-def large(source: str | Path, folder: Path, options: argparse.Namespace) -> None:
+def large(source: str | Real, folder: Path, options: argparse.Namespace) -> None:
     print(f"{source}:")
     logs = write(source, folder / "large", options.megabytes)
     ours = show("logwitness --compare", comparison(logs), logs)
@@ -122,7 +121,7 @@ def large(source: str | Path, folder: Path, options: argparse.Namespace) -> None
     peers = [("Drain3, parsing only", [sys.executable, "-c", DRAIN3, str(some.folder)], some)]
     if lnav := shutil.which("lnav"):
         count = ";SELECT log_level, count(*) FROM all_logs GROUP BY 1"
-        peers.append(("lnav, index and count", [lnav, "-n", "-c", count, *some.sides], some))
+        peers.append(("lnav, index and count", [lnav, "-n", "-c", count, *logs.sides], logs))
     if logreduce := shutil.which("logreduce"):
         few = write(source, folder / "few", SLOW_PEER_MEGABYTES)
         peers.append(("logreduce diff", [logreduce, "diff", *few.sides], few))
@@ -153,15 +152,15 @@ def small(folder: Path, before: Path | None) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--megabytes", type=float, default=1000)
-    parser.add_argument("--logs", type=Path, help="a folder of real logs")
-    parser.add_argument("--kind", choices=KINDS, nargs="*", help="generated logs; without this or --logs, openstack")
+    parser.add_argument("--logs", type=Path, help="a folder of real OpenStack logs, to use in place of generated ones")
+    parser.add_argument("--kind", choices=KINDS, nargs="*", default=["openstack"])
     parser.add_argument("--tenfold", action="store_true", help="also time a tenth of the input")
     parser.add_argument("--before", type=Path, help="another checkout of logwitness, to time beside this one")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--no-question", action="store_true", help="leave out --help and the 1 MB question")
     options = parser.parse_args()
-    kinds = options.kind if options.kind is not None else [] if options.logs else ["openstack"]
-    for source in [*filter(None, [options.logs]), *kinds]:
+    for kind in options.kind:
+        source = Real(options.logs, kind) if options.logs and kind != "different" else kind
         with tempfile.TemporaryDirectory() as scratch:
             large(source, Path(scratch), options)
     if not options.no_question:
