@@ -99,14 +99,13 @@ class Merger:
         self._shapes = [shapes]
 
     def _merge_timelines(self) -> None:
-        timeline = _rebucket(pl.concat(self._timelines), self._bucket_seconds)
+        timeline = pl.concat(self._timelines, rechunk=True)
         if timeline.height > self._max_timeline_rows:
             # Each group needs a row however wide the buckets are, so only the rows beyond that count.
             allowed = self._max_timeline_rows + timeline["group"].n_unique()
-            while timeline.height > allowed and self._bucket_seconds < _WIDEST_BUCKET_SECONDS:
+            while self._bucket_seconds < _WIDEST_BUCKET_SECONDS and _rows(timeline, self._bucket_seconds) > allowed:
                 self._bucket_seconds *= 2
-                timeline = _rebucket(timeline, self._bucket_seconds)
-        self._timelines = [timeline]
+        self._timelines = [_rebucket(timeline, self._bucket_seconds)]
 
 
 def fold(shapes: pl.DataFrame, timeline: pl.DataFrame, folds: Folds) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -140,3 +139,8 @@ def _sum_shapes(shapes: pl.DataFrame) -> pl.DataFrame:
 
 def _rebucket(timeline: pl.DataFrame, seconds: int) -> pl.DataFrame:
     return timeline.group_by("group", pl.col("bucket") // seconds * seconds).agg(pl.sum("count"))
+
+
+def _rows(timeline: pl.DataFrame, seconds: int) -> int:
+    """How many rows `_rebucket` would give, which is much quicker to count than to make."""
+    return int(timeline.select((pl.col("group") ^ (pl.col("bucket") // seconds).hash()).n_unique()).item())

@@ -137,7 +137,27 @@ def test_what_is_blanked(line, expected):
     assert blanked(line) == expected
 
 
-PIECES = ["0", "7", "05", "412", "a", "fe", "x", "eth", "exit code ", "3f9c2d1a", "ab12", " ", " ", "-", "_", ".", ":"]
+PIECES = [
+    "0",
+    "7",
+    "05",
+    "412",
+    "a",
+    "fe",
+    "x",
+    "eth",
+    "exit code ",
+    "3f9c2d1a",
+    "ab12",
+    "0x",
+    "ms",
+    " ",
+    " ",
+    "-",
+    "_",
+    ".",
+    ":",
+]
 
 
 def test_nothing_that_is_blanked_shows_in_a_pattern():

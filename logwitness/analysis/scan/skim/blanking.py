@@ -31,7 +31,7 @@ def _hidden(text: Bytes) -> _Bits:
     word = alphanumeric | underscore
 
     lone_zero = zero & ~_ahead(alphanumeric, 1)
-    numbers = _runs_from(digit & ~_behind(alphanumeric, 1) & ~lone_zero, alphanumeric) & digit
+    numbers = _runs_from(digit & ~_behind(alphanumeric, 1) & ~lone_zero, alphanumeric)
 
     # `run[n]`: n hex digits begin here. `closed`: only hex digits lie between here and the end of the word.
     run, closed = {1: hexadecimal}, hexadecimal & ~_ahead(word, 1)
@@ -40,6 +40,9 @@ def _hidden(text: Bytes) -> _Bits:
             run[size] = run[size // 2] & _ahead(run[size // 2], size // 2)
         closed |= run[size] & _ahead(closed, size)
     hex_words = run[2] & closed & ~_behind(word, 1)
+
+    # The letters in a number may be its unit, unless four or more hex digits end it, as in 0x7fa3c0.
+    numbers &= digit | _runs_from(run[4] & closed & ~_behind(hexadecimal, 1), hexadecimal)
 
     # A UUID is 8 digits, four times a dash and 4 digits, and 8 more.
     groups = dash & _ahead(run[4], 1)

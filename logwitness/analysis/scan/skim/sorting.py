@@ -77,7 +77,10 @@ def _keys(lines: Lines, stencils: Found) -> NDArray[np.uint64]:
 
 
 def _far_from_others(plain: Flags, kinds: Found, firsts: Ints) -> Flags:
-    """The plain lines that have plain lines on both sides in their lane. The parser needs the rest to join records."""
+    """The plain lines that have plain lines on both sides in their lane. The parser needs the rest to join records.
+
+    If they all have headers, none goes on from the line before it, and only the line after counts.
+    """
     plain[firsts[:-1]] = plain[firsts[1:] - 1] = False
     rows = np.flatnonzero(plain)
     others_before = rows - np.arange(len(rows))
@@ -86,7 +89,7 @@ def _far_from_others(plain: Flags, kinds: Found, firsts: Ints) -> Flags:
     rows, others_before, lane = rows[order], others_before[order], lane[order]
     adjoins = (lane[1:] == lane[:-1]) & (others_before[1:] == others_before[:-1])
     far = np.zeros(len(plain), np.bool_)
-    far[rows[1:-1]] = adjoins[1:] & adjoins[:-1]
+    far[rows[1:-1]] = adjoins[1:] & (adjoins[:-1] | kinds.of_lines("headed", rows).all())
     return far
 
 
