@@ -15,7 +15,7 @@ from logwitness.domain.record import LogRecord
 
 Outcome = Literal["failed", "passed", "unfinished", "unknown"]
 _LONGEST_RUN, _MOST_MARKERS = 500_000, 5000
-_ENDS = ("step_failed", "run_failed", "run_passed", "tool_failed", "tool_passed")
+_ENDS = ("step_failed", "run_failed", "run_passed", "job_ends", "tool_failed", "tool_passed")
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ class Run:
             return "passed"
         if self.lines("step_failed", "run_failed") or last == "tool_failed":
             return "failed"
+        if self.lines("job_begins"):
+            return "passed" if self.lines("job_ends", "run_passed") else "unfinished"
         return "passed" if last else "unfinished" if self.lines("run_begins") else "unknown"
 
     @cached_property

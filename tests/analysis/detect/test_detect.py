@@ -70,6 +70,17 @@ def test_a_healthy_error_about_another_host_clears_nothing(tmp_path):
     assert saying(found.candidates, "beta").course.healthy_siblings > 10
 
 
+@pytest.mark.parametrize(("also_when_healthy", "is_found"), [("", True), ("=", False)])
+def test_a_large_logs_steps_are_paired_if_fewer_finish_than_usual(tmp_path, monkeypatch, also_when_healthy, is_found):
+    monkeypatch.setattr("logwitness.analysis.detect.sequences.MOST_RECORDS_SEARCHED", 0)
+    sale = '[[sequence]]\nname = "a sale"\nservice = "till"\nstart = ["sale opened"]\nfinish = ["sale closed"]\n'
+    (own := tmp_path / "till.toml").write_text(sale)
+    entries = "=10:01:00 ok {t} INFO sale opened\n=10:01:05 ok {t} INFO sale closed\n"
+    entries += f"{also_when_healthy}10:10:00 ok {{t}} INFO sale opened"
+    _, found = compared(lay_out(tmp_path, {"till.log": ROUTINE + entries}, True) | {"definitions": (own,)})
+    assert any(one.kind == "unfinished" for one in found.candidates) == is_found
+
+
 def test_a_number_that_jumps_is_a_candidate_and_a_counter_is_not(tmp_path):
     entries = "*/30 ok {t} INFO batch {seq} done\n*-10:20:00/30 ok {t} INFO depth {10-19}\n"
     entries += "10:20:00-*/30 ok {t} INFO depth 900"
@@ -105,6 +116,8 @@ def test_a_time_may_be_given_as_the_logs_show_it(tmp_path):
         ("Running after_script\n$ ./report\nERROR: Job failed: exit code 1", "failed", [range(4, 6)]),
         ("Job succeeded", "passed", []),
         ("still testing", "unfinished", []),
+        ("3 examples, 0 failures", "unfinished", []),
+        ("3 examples, 0 failures\nCleaning up orphan processes", "passed", []),
     ],
 )
 def test_how_a_run_ended(tmp_path, ending, outcome, steps):
