@@ -1,5 +1,6 @@
 import gzip
 import pickle
+import random
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from logwitness.sources import limits
+from logwitness.sources.parse.boundaries import planned
 from logwitness.sources.reading import SCHEMA, block_at, blocks, parse, read_lines
 
 # Each example writes the same file anew, so the examples can share a folder.
@@ -61,6 +63,14 @@ FRAGMENTS = [
 def test_where_blocks_are_cut_changes_no_record(logs, records, size):
     logs.write("app.log", "".join(records))
     assert_frame_equal(logs.read(size=size), logs.read())
+
+
+def test_cuts_that_are_planned_ahead_change_no_record(logs):
+    for seed in range(2):
+        logs.write(f"app{seed}.log", "".join(random.Random(seed).choices(RECORDS, k=6000)))
+    whole, size = logs.read(), 140_000
+    assert [len(cuts) for cuts in planned(list(logs.sources.values()), size).values()] == [3, 3]
+    assert_frame_equal(logs.read(size=size), whole)
 
 
 @settings(seeded, max_examples=60)

@@ -107,6 +107,13 @@ def test_the_hour_that_repeats_when_summer_time_ends(tmp_path, monkeypatch):
     assert 0 < compare(path, monkeypatch, read=ReadOptions(timezone="Europe/Berlin")) < 0.5
 
 
+@pytest.mark.parametrize("encoding", ["latin-1", None])
+def test_bytes_that_are_not_utf8(tmp_path, monkeypatch, encoding):
+    path = write(tmp_path / "app.log", syslog)
+    path.write_bytes(path.read_text().replace("took", "a duré").encode("latin-1"))
+    assert 0 < compare(path, monkeypatch, read=ReadOptions(encoding=encoding)) < 0.5
+
+
 def test_impossible_dates_are_left_to_the_parser(tmp_path, monkeypatch):
     def garbled(time, rng):
         return [line.replace("03-02 23:", "13-02 23:").replace(":59.", ":69.") for line in oslo(time, rng)]
