@@ -18,6 +18,13 @@ def pytest_collection_modifyitems(items):
             item.add_marker("rigs")
 
 
+def pytest_ignore_collect(collection_path, config):
+    """A run without rigs need not import their clients, which takes seconds."""
+    terms = config.getoption("markexpr").split(" and ")
+    is_left_out = "not rigs" in terms and not any(" or " in term for term in terms)
+    return (is_left_out and collection_path.match("test_*.py") and _needs_rig(collection_path)) or None
+
+
 @cache
 def _needs_rig(path):
     return bool(re.search(r"\b(?:kube_rig|rigs|prepare\(None)\b", path.read_text(encoding="utf-8")))
