@@ -3,7 +3,7 @@
     python benchmarks/speed.py [--megabytes 1000] [--logs FOLDER] [--kind KIND ...] [--tenfold] [--before TREE]
 
 Install the `bench` extra in an environment of its own: Drain3 pins a cachetools too old for the `triage` extra.
-Drain3 and logreduce get the start of the same logs, and lnav all of them. lnav and logreduce are timed if they are on PATH.
+Drain3 and logreduce get the start of the same logs, and lnav all of them. The last two are timed if they are on PATH.
 """
 
 import argparse

@@ -73,9 +73,9 @@ def on_duty(agent: str, running: RunningStack, healthy: Path) -> Iterator[Transc
             if transcript.has_ended:
                 raise LabError("\n".join([f"{agent} ended by itself:", *transcript.text(0)[-30:]]))
         finally:
+            # Nothing of it is kept, and under a shell's `&` it would ignore an interrupt.
             with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGINT)
-            wait_until(lambda: transcript.has_ended, 15)
+                os.killpg(process.pid, signal.SIGKILL)
             process.wait()
 
 
