@@ -144,7 +144,8 @@ def _on_real_sources(
         raise InputError("the logs may be from other machines than this one; name the one to repair with --system")
     executor = open_system(system or next(iter(clusters), "systemd"), agent.policy)
     feed = open_feed(watched.sources, resources, watched.from_start, agent.settings, view.note)
-    options, healthy = replace(options, problems=feed.troubles.recent), _healthy(watched, agent.request.baseline_offset)
+    options = replace(options, problems=feed.troubles.recent, followed=feed.followed)
+    healthy = _healthy(watched, agent.request.baseline_offset)
     if isinstance(executor, Supervisord):
         options = replace(options, roster=(roster := Roster(executor.programs, feed.troubles.add, feed.now())))
         for one in filter(lambda one: one.is_unwell, roster.programs):

@@ -14,7 +14,6 @@ from logwitness.analysis.question.subject import read_subject
 from logwitness.analysis.scan import baselines
 from logwitness.analysis.scan.logset import LogSet, ScanOptions, align, load_baseline, scan_found
 from logwitness.domain.evidence import Evidence
-from logwitness.domain.program import Program
 from logwitness.domain.report import Coverage, Report
 from logwitness.domain.request import DEFAULT_QUESTION
 from logwitness.sources.catalogue import Catalogue
@@ -57,7 +56,6 @@ def open_window(
     read: ReadOptions,
     ignored: Sequence[str],
     problems: Sequence[Problem] = (),
-    programs: Sequence[Program] = (),
 ) -> Iterator[tuple[Case, Mapping[str, int]]]:
     """The case, and for each of its files the number of lines that came before the window."""
     spooled = spool(chunks)
@@ -79,7 +77,7 @@ def open_window(
         subject = read_subject(DEFAULT_QUESTION, catalogue, incident.shapes["service"].unique().sort())
         ledger = Ledger(incident, healthy)
         case = Case(DEFAULT_QUESTION, subject, incident, healthy, catalogue, ledger, coverage, tuple(ignored))
-        yield replace(case, programs=tuple(programs)), spooled.skipped
+        yield case, spooled.skipped
 
 
 def phrases_for(examples: Iterable[str]) -> list[str]:

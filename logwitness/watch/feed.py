@@ -102,10 +102,10 @@ class Troubles:
 
 
 class LiveFeed:
-    """Real sources on the real clock."""
+    """Real sources on the real clock. `followed` gives the services whose files are open."""
 
-    def __init__(self, followers: Sequence[Follower], troubles: Troubles) -> None:
-        self._followers, self.troubles = followers, troubles
+    def __init__(self, followers: Sequence[Follower], troubles: Troubles, followed: Callable[[], set[str]]) -> None:
+        self._followers, self.troubles, self.followed = followers, troubles, followed
         self._due = 0.0
         self._had_lines: deque[bool] = deque(maxlen=_LAST_POLLS)
 

@@ -89,6 +89,10 @@ class Files:
             self.close()
             raise
 
+    def services(self) -> set[str]:
+        """Those whose files are open."""
+        return {service_of(tail.path) for tail in self._tails.values()}
+
     def history(self) -> list[Chunk]:
         return [chunk for tail in self._tails.values() for chunk in tail.history()]
 

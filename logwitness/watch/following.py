@@ -37,6 +37,5 @@ def open_feed(
         else:
             records = Records(address, settings or load_settings(), troubles, from_start)
             followers.append(resources.enter_context(closing(records)))
-    if paths:
-        followers.append(resources.enter_context(closing(Files(paths, from_start))))
-    return LiveFeed(followers, troubles)
+    files = resources.enter_context(closing(Files(paths, from_start)))
+    return LiveFeed([*followers, files] if paths else followers, troubles, files.services)

@@ -50,6 +50,7 @@ class WatchOptions:
     baseline: Baseline | None = None
     history: Sequence[Chunk] = ()
     problems: Callable[[], Sequence[Problem]] = tuple
+    followed: Callable[[], set[str]] = set
     roster: Roster | None = None
     limits: Mapping[str, float] = field(default_factory=lambda: DEFAULT_LIMITS)
     max_events: int | None = None
@@ -174,6 +175,8 @@ class Watch:
             self._window.forget(self._alerts.past)
         known = [*self._monitor.usual.noise, *(trigger.example for trigger in self._alerts.earlier())]
         ignored = [*self._ignored, *phrases_for(known)]
+        # A service that has fallen silent may be logging elsewhere.
+        silent = {trigger.service for trigger in alert.triggers.values() if trigger.reason == "silence"}
         window = open_window(
             [*self._window.chunks(), *map(as_line, down)],
             self._options.baseline,
@@ -181,9 +184,10 @@ class Watch:
             self._read,
             ignored,
             self._options.problems(),
-            roster.programs if roster else (),
         )
-        with window as (case, skipped), ExitStack() as resources:
+        with window as (opened, skipped), ExitStack() as resources:
+            programs = tuple(roster.programs if roster else ())
+            case = replace(opened, programs=programs, followed=frozenset(self._options.followed() - silent))
             controls = Controls(
                 self._repairs,
                 aftermath=lambda: self._aftermath(alert),

@@ -38,6 +38,21 @@ def test_a_real_process_is_seen_to_crash_and_ctrl_c_stops_cleanly(tmp_path, monk
     assert (report["plan"]["action"], report["outcome"]["status"], changes()) == ("restart_service", "dry_run", [])
 
 
+@pytest.mark.parametrize("is_followed", [True, False])
+def test_a_followed_log_with_nothing_new_is_not_missing(tmp_path, is_followed):
+    for side in ("healthy", "live"):
+        (tmp_path / side).mkdir()
+    for name in ("shop", "mailer"):
+        (tmp_path / "healthy" / f"{name}.log").write_text(f"2026-06-02 10:00:00,000 INFO {name} is ready\n")
+    for name in ("shop", "mailer")[: 1 + is_followed]:
+        (tmp_path / "live" / f"{name}.log").touch()
+    with started("watch", tmp_path / "live", "--baseline", tmp_path / "healthy", "--format", "json") as (watch, _):
+        with (tmp_path / "live" / "shop.log").open("a") as file:
+            subprocess.run([sys.executable, "-c", CRASHING], stderr=file)
+        missing = [gap["missing"] for gap in next_report(watch)["gaps"]]
+    assert ("mailer logs" not in missing) == is_followed
+
+
 def test_rotation_and_truncation_lose_and_repeat_nothing(tmp_path):
     log, seen = tmp_path / "app.log", []
     log.write_text("before\n")

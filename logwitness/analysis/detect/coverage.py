@@ -60,7 +60,7 @@ def _withheld(case: Case, present: frozenset[str]) -> tuple[str, ...]:
     if case.baseline is None or len({file.stream for file in case.baseline.files}) == 1:
         return ()
     streams = {file.stream for file in case.incident.files}
-    sources = {source_of(case, name) for name in present}
+    sources = {source_of(case, name) for name in present | case.followed}
     records: dict[str, int] = {}
     for file in case.baseline.files:
         if file.records and file.stream not in streams and source_of(case, file.service) not in sources:
