@@ -18,7 +18,7 @@ from lab.servers.processes import SUPERVISOR_CONFIG, wait_until
 from lab.servers.remote import RunningStack
 from logwitness.config import load_settings
 
-AGENTS = ("watch", "restart")
+AGENTS = ("watch", "restart", "restart-down")
 _ALERT = r"^[\d:]+  Alert \d+: "
 
 
@@ -80,7 +80,7 @@ def on_duty(agent: str, running: RunningStack, healthy: Path) -> Iterator[Transc
 
 
 def _command(agent: str, healthy: Path) -> list[str]:
-    if agent == "restart":
-        return ["lab.repairs.restarter", "/var/log", str(healthy), SUPERVISOR_CONFIG]
+    if agent != "watch":
+        return ["lab.repairs.restarter", agent, "/var/log", str(healthy), SUPERVISOR_CONFIG]
     acting = ["--system", f"supervisor:{SUPERVISOR_CONFIG}", "--approve", "auto", "--allow", "restart_service"]
     return ["logwitness", "watch", "/var/log", "--baseline", str(healthy), "--no-llm", *acting]

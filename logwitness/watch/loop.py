@@ -29,7 +29,7 @@ from logwitness.watch.events import Event, Over, Planned, Polled, Raised, Report
 from logwitness.watch.feed import Chunk, Feed
 from logwitness.watch.kinds import Kinds
 from logwitness.watch.monitor import DEFAULT_LIMITS, Monitor, Trigger
-from logwitness.watch.roster import GRACE, ROUND, Roster, as_line
+from logwitness.watch.roster import HEARING, Roster, as_line
 from logwitness.watch.usual import Usual, learn
 from logwitness.watch.window import Window
 
@@ -39,8 +39,6 @@ MOST_ATTEMPTS = 4
 MOST_SECOND_LOOKS = 3
 # As many simulated plans as the dashboard lists can be approved; an endless run must not hold more.
 MOST_WAITING = 50
-# Its callers complain before a program is known to be down, so with a supervisor each diagnosis waits this long.
-HEARING = GRACE + 2 * ROUND
 
 
 @dataclass(frozen=True)

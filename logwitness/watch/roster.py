@@ -14,6 +14,8 @@ from logwitness.watch.monitor import Trigger
 ROUND = timedelta(seconds=1)
 # The supervisor's own restart, or a person's, has begun within this time.
 GRACE = timedelta(seconds=1.5)
+# Its callers complain before a program is known to be down, so with a supervisor each diagnosis waits this long.
+HEARING = GRACE + 2 * ROUND
 
 
 class Roster:

@@ -5,7 +5,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from watching import Recorder, agent
 
+from logwitness.analysis.scan.logset import scan
 from logwitness.domain.program import Program
+from logwitness.evaluation.restarts import Restarter
 from logwitness.remediation.executor import ExecutionError, RefusedError
 from logwitness.sources.inputs.logfile import LogFile
 from logwitness.watch.events import Over, Raised, Reported
@@ -75,6 +77,16 @@ def test_a_program_that_dies_in_silence_is_blamed_and_not_its_caller():
     (report,) = site.watch()
     assert report.summary == "cache is not running: supervisord saw it die of a signal."
     assert site.applied == ["restart_service cache"] and report.outcome.status == "success" and len(site.over) == 1
+
+
+@pytest.mark.parametrize(("asks", "restarted"), [(False, "app"), (True, "cache")])
+def test_the_baseline_restarts_the_caller_unless_it_asks_what_is_down(tmp_path, asks, restarted):
+    site = Site([(5, "cache", "exited")], [(range(5, 9), "app", "ERROR connection refused")], cache="running")
+    (healthy := tmp_path / "app.log").write_text(f"{START.isoformat()} INFO page served\n")
+    with scan([str(healthy)]) as logs:
+        roster = Roster(site.programs, print, START) if asks else None
+        Restarter(logs, site, timedelta(seconds=7)).run(site, lambda: None, roster)
+    assert site.applied == [f"restart_service {restarted}"]
 
 
 def test_two_programs_that_die_together_are_both_restarted():
