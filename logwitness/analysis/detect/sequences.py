@@ -13,7 +13,7 @@ from logwitness.analysis.detect.candidate import Candidate, Course
 from logwitness.analysis.detect.events import Event
 from logwitness.analysis.detect.lines import candidate_at
 from logwitness.analysis.detect.shifts import MOST_RECORDS_SEARCHED
-from logwitness.analysis.evidence.selection import select
+from logwitness.analysis.evidence.selection import select, select_kinds
 from logwitness.analysis.phrases import clock, times
 from logwitness.analysis.scan.logset import LogSet
 from logwitness.domain.evidence import Selector
@@ -140,8 +140,9 @@ def _learnt(case: Case, events: Sequence[Event]) -> Iterator[Candidate]:
     for alike in steps.values():
         alike.sort(key=lambda event: (event.before.first or datetime.min, event.before.line) if event.before else ())
         pairs += [(a, b) for a, b in pairwise(alike) if MOST_PAIRED > a.count > b.count and _go_together(a, b)][:1]
-    for start, finish in pairs[:MOST_LEARNT]:
-        begun, ended = (select(case.incident, event.selector(), MOST_PAIRED) for event in (start, finish))
+    pairs = pairs[:MOST_LEARNT]
+    records = select_kinds(case.incident, [event.selector() for pair in pairs for event in pair], MOST_PAIRED)
+    for (start, finish), begun, ended in zip(pairs, records[::2], records[1::2], strict=True):
         finished = {id for record in ended for id in record.ids}
         paired = sum(bool(record.ids & finished) for record in begun)
         if paired < len(ended) or not (record := _unanswered(case, begun, ended, LEARNT_LIMIT)) or not record.ids:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from logwitness.analysis.scan.logset import Filters, LogSet
+from logwitness.analysis.scan.selection import Selection
 from logwitness.domain.evidence import Selector
 from logwitness.domain.record import LogRecord
 
@@ -18,6 +19,16 @@ def select(logs: LogSet, selector: Selector, limit: int, where: pl.Expr | None =
     """The first selected records, in time order."""
     rows = logs.records(**filters(selector, where), limit=limit)
     return [LogRecord.from_row(row) for row in rows.iter_rows(named=True)]
+
+
+def select_kinds(logs: LogSet, kinds: Sequence[Selector], most: int) -> list[list[LogRecord]]:
+    """The records of several kinds of message, which have at most so many each. A large log is read again only once."""
+    if not kinds:
+        return []
+    tests = [Selection(**filters(kind)).of_groups() for kind in kinds]
+    shapes = {shape for kind in kinds for shape in kind.shapes}
+    rows = logs.records(shapes=shapes, where=pl.any_horizontal(tests), limit=most * len(kinds))
+    return [[LogRecord.from_row(row) for row in rows.filter(test).iter_rows(named=True)] for test in tests]
 
 
 def records_at(logs: LogSet, places: Sequence[tuple[str, int]]) -> list[LogRecord]:

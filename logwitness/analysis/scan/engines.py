@@ -31,9 +31,12 @@ def threads() -> int:
 
 
 def on_threads(work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
-    """Threads are enough, since Polars works outside the interpreter's lock."""
+    """Threads are enough, since Polars works outside the interpreter's lock.
+
+    No job waits for a thread: it would hold its text, and the caller has its own work between jobs.
+    """
     pool = ThreadPoolExecutor(threads(), thread_name_prefix="scan")
     try:
-        yield from in_order(jobs, lambda job: pool.submit(work, job).result, threads() + 1)
+        yield from in_order(jobs, lambda job: pool.submit(work, job).result, threads())
     finally:
         pool.shutdown(cancel_futures=True)

@@ -49,7 +49,7 @@ class Limits:
     """The records of an input up to this size stay in memory, where they take about three times as much."""
     skim_bytes: int = 64 << 20
     """An input larger than this is skimmed. A smaller one would not repay the learning of its stencils."""
-    skimmed_bytes: int = 96 << 20
+    skimmed_bytes: int = 64 << 20
     """How much all threads together skim at once. Each job has a fixed cost, that of parsing some 2 MB."""
 
 

@@ -12,13 +12,13 @@ GROUP = pl.struct(GROUPED_BY).hash().alias("group")
 
 # Enough to recognise a message and to match what is known of it; the whole line is read from the file when cited.
 EXAMPLE_CHARS = 500
-# About 40 MB when finished. Past it, buckets double in width.
-MAX_TIMELINE_ROWS = 400_000
+# About 20 MB when finished. Past it, buckets double in width.
+MAX_TIMELINE_ROWS = 200_000
 # About 34 years: wider buckets would save nothing more.
 _WIDEST_BUCKET_SECONDS = 1 << 30
 # Parts are merged once they hold this many rows, which keeps both the merging and the waiting parts cheap.
 _PENDING_SHAPE_ROWS = 40_000
-_PENDING_TIMELINE_ROWS = 300_000
+_PENDING_TIMELINE_ROWS = 150_000
 # About eleven days. Longer is a misread, and the limit keeps sums of microseconds in range.
 _LONGEST_SECONDS = 1e6
 
