@@ -117,6 +117,8 @@ def _cannot_judge(case: Case, ranking: Ranking) -> str | None:
     extent, subject = ranking.scene.comparison.extent, case.subject
     if not any(file.records for file in case.incident.files):
         return "there is no log line to judge"
+    if not case.incident.shapes["example"].str.contains(r"\S").any():
+        return "no record has a message, as when an export lacks that column"
     if extent.misses_asked_time:
         return "they do not cover the time that you ask about"
     named = any(not one.tokens.isdisjoint(subject.names) or one.blames in subject.families for one in ranking.causes)

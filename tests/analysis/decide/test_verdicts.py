@@ -127,3 +127,11 @@ def test_names_times_and_shared_noise_change_no_answer(tmp_path, files, change):
     assert answer(ask(lay_out(tmp_path / "a", files, True))) == answer(
         ask(lay_out(tmp_path / "b", changed, True, span))
     )
+
+
+@pytest.mark.parametrize(("header", "end"), [("time,level", ""), ("time,level,message", ",")])
+def test_an_export_with_no_messages_gets_no_all_clear(tmp_path, header, end):
+    rows = [f"2026-03-10T09:2{minute}:00Z,{'ERROR' if minute > 5 else 'INFO'}{end}" for minute in range(9)]
+    (export := tmp_path / "shop.csv").write_text("\n".join([header, *rows]))
+    report = ask({"current_logs": (str(export),)})
+    assert report.verdict == "insufficient_evidence" and "no record has a message" in report.summary
