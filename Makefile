@@ -13,7 +13,7 @@ demo-repair: .venv/lab.installed
 	$(BIN)/python -m lab.demo
 
 test: lint
-	$(BIN)/pytest -m 'not slow and not rigs'
+	$(BIN)/pytest -m 'not slow and not rigs' --numprocesses logical --maxprocesses 4 --dist loadfile
 
 test-rigs: .venv/test.installed
 	$(BIN)/pytest -m 'rigs and not slow'
