@@ -9,6 +9,7 @@ import argparse
 import json
 import re
 import statistics
+import string
 import subprocess
 import sys
 import tempfile
@@ -20,7 +21,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from speed import DRAIN3, LOGWITNESS, PEER_BYTES, make, timed
+from speed import DRAIN3, LOGWITNESS, PEER_MEGABYTES, timed, write
 
 from logwitness.config import load_settings
 from logwitness.execution.classifier import load
@@ -41,15 +42,15 @@ def running(*command: str) -> Iterator[tuple[IO[str], IO[str]]]:
 
 def stream(folder: Path, peers: bool) -> None:
     """Memory is flat if four times the lines have about the same peak."""
-    sides, _ = make(folder / "stream", 800_000_000, "openstack")
+    sides = write("openstack", folder / "stream", 800).sides
     for lines in (250_000, 1_000_000):
         watch = [*LOGWITNESS, "watch", sides[0], "--from-start", "--no-llm", f"--max-events={lines}", "--format=json"]
-        seconds, memory, _ = timed(watch, folder)
+        seconds, _, memory, _ = timed(watch)
         print(f"watch, {lines:>9,} lines {lines / seconds:>9,.0f} lines/s {memory:>5.0f} MB peak")
     if peers:
-        make(folder / "peers", PEER_BYTES, "openstack")
+        write("openstack", folder / "peers", PEER_MEGABYTES)
         lines = sum(path.read_bytes().count(b"\n") for path in (folder / "peers").glob("*/*.log"))
-        seconds, memory, _ = timed([sys.executable, "-c", DRAIN3, str(folder / "peers")], folder)
+        seconds, _, memory, _ = timed([sys.executable, "-c", DRAIN3, str(folder / "peers")])
         print(f"Drain3, {lines:>8,} lines {lines / seconds:>9,.0f} lines/s {memory:>5.0f} MB peak")
 
 
@@ -65,11 +66,11 @@ def crash(log: Path, *command: str) -> float:
 
 
 def fast_path() -> None:
-    """What an alert pays for its class."""
+    """What an alert pays for its class. Each message is another, since the classifier remembers those it has read."""
     home, times = load_settings().home, []
-    for _ in range(21):
+    for letter in string.ascii_lowercase:
         began = time.perf_counter()
-        load(None, home, download=False).classify([FAULT])
+        load(None, home, download=False).classify([f"{FAULT} {letter}"])
         times.append((time.perf_counter() - began) * 1000)
     print(f"the fast path takes {times[0]:.0f} ms for the first alert, and {statistics.median(times[1:]):.0f} ms after")
 
