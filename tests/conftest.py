@@ -61,6 +61,18 @@ def cli(capsys):
     return run
 
 
+@pytest.fixture
+def shop_packages():
+    """Skip a test of the lab's shop on a machine that cannot run its servers."""
+    from lab.servers import LabError, stacks
+    from lab.servers.packages import require
+
+    try:
+        require(stacks.named("shop"))
+    except LabError as lacking:
+        pytest.skip(str(lacking))
+
+
 @pytest.fixture(scope="module")
 def browser():
     from playwright.sync_api import sync_playwright

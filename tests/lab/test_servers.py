@@ -6,17 +6,13 @@ from lab.repairs.command import main
 from lab.repairs.oracle import Truth
 from lab.repairs.scores import Scored, figures
 from lab.repairs.trial import Result
-from lab.servers import LabError, stacks, start
+from lab.servers import LabError, start
 from lab.servers.model import Fault
-from lab.servers.packages import require
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("shop_packages")
 def test_a_restart_cures_a_stopped_service():
-    try:
-        require(stacks.named("shop"))
-    except LabError as lacking:
-        pytest.skip(str(lacking))
     with start("shop") as shop:
         assert shop.requests_succeed()
         shop.inject("redis-stopped")
@@ -30,11 +26,8 @@ def test_a_restart_cures_a_stopped_service():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("shop_packages")
 def test_watch_cures_what_the_oracle_can_and_hands_over_the_rest(tmp_path, capsys):
-    try:
-        require(stacks.named("shop"))
-    except LabError as lacking:
-        pytest.skip(str(lacking))
     main(["shop", "--fault=redis-killed", "--fault=redis-bad-config", "--agent=watch", f"--folder={tmp_path}"])
     printed = " ".join(capsys.readouterr().out.split())
     assert "Curable and recovered 1 of 1" in printed and "Incurable and handed over 1 of 1" in printed

@@ -12,8 +12,7 @@ from serving import served
 from stub_server import stub_server
 from watching import until
 
-from lab.servers import LabError, stacks, start
-from lab.servers.packages import require
+from lab.servers import start
 
 METRIC = "shop_recent_failures"
 RULE = {
@@ -26,11 +25,8 @@ RECENT, HEALTHY_REQUESTS = 30, 50
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("shop_packages")
 def test_a_fault_becomes_a_message_with_its_cause_and_then_one_that_it_is_resolved(tmp_path, monkeypatch):
-    try:
-        require(stacks.named("shop"))
-    except LabError as lacking:
-        pytest.skip(str(lacking))
     monkeypatch.setenv("PROMETHEUS_URL", f"http://127.0.0.1:{(port := free_port())}")
     with ExitStack() as parts:
         shop, (hook, received) = parts.enter_context(start("shop")), parts.enter_context(stub_server({"/": (200, {})}))
