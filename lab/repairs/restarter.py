@@ -4,7 +4,7 @@ As `restart-down` it also has what supervisord and the kernel tell `watch`, and 
 """
 
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from datetime import timedelta
 
 from logwitness.analysis.fetching import Fetcher
@@ -28,7 +28,7 @@ class _Announced(Supervisord):
 
 
 def main(agent: str, logs: str, healthy: str, config: str) -> None:
-    with ExitStack() as resources, suppress(KeyboardInterrupt):
+    with ExitStack() as resources:
         baseline = resources.enter_context(open_baseline([healthy], Fetcher(load_settings()), ReadOptions()).logs)
         executor, feed = _Announced(config), open_feed([logs], resources)
         # Asked while the programs all run, so that the executor learns which logs each one writes.
