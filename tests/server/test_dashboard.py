@@ -102,8 +102,11 @@ def test_upload_follow_up_explore_compare_and_give_feedback(page, url, place):
     page.mouse.up()
     expect(page.get_by_label("From (UTC)")).not_to_be_empty()
     expect(counted).not_to_have_text(everything)
+    in_range, services = counted.inner_text(), page.locator(".record > :nth-child(2)")
     page.get_by_label("Service").select_option("nova-api")
-    expect(page.locator(".record > :nth-child(2)")).to_have_text(["nova-api"] * page.locator(".record").count())
+    expect(counted).not_to_have_text(in_range)
+    expect(services.first).to_have_text("nova-api")
+    expect(services.filter(has_not_text="nova-api")).to_have_count(0)
 
     page.get_by_role("link", name="Compare").click()
     button(page, "Before → after").click()
