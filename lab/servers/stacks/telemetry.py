@@ -217,6 +217,8 @@ STACK = Stack(
     },
     setup=[
         f"chown www-data {SPOOL}; chmod 1777 /dev/shm",
+        # The sandbox hides the package's own folder, in which Squid saves its statistics about once an hour.
+        "install -d -o proxy -g proxy /var/spool/squid",
         f"mosquitto_passwd -c -b {PASSWORDS} ingest tulip; chown mosquitto {PASSWORDS}",
     ],
     services=[
