@@ -95,8 +95,9 @@ def test_a_model_may_abstain_but_asks_for_nothing_invented(inputs):
             "\n--- logs/ci.log\n##[group]Run make\nmake: *** Error 2\n##[error]Process completed with exit code 2.\n",
             "outcome",
         ),
+        ("\n--- logs/shop.csv\ntime,level\n*9/60 2025-06-02T{02:00:00}Z,INFO\n", "coverage"),
     ],
-    ids=["a service's logs are missing", "the run failed"],
+    ids=["a service's logs are missing", "the run failed", "no record has a message"],
 )
 def test_an_all_clear_is_refused_by_a_fact(tmp_path, monkeypatch, logs, check):
     rank_as(monkeypatch, {}, not_logged=1.0)

@@ -32,7 +32,7 @@ _FEWEST_ATTEMPTS = 8
 
 def conclude(case: Case, ranking: Ranking) -> Draft:
     """Decide without an LLM."""
-    if why := _cannot_judge(case, ranking):
+    if why := cannot_judge(case, ranking):
         return abstain(case, ranking, why, None)
     if down := first_down(case, ranking):
         return _outage(*down, case, ranking)
@@ -113,7 +113,8 @@ def against_all_clear(case: Case, ranking: Ranking) -> str | None:
     return None
 
 
-def _cannot_judge(case: Case, ranking: Ranking) -> str | None:
+def cannot_judge(case: Case, ranking: Ranking) -> str | None:
+    """Why these logs can say nothing of what is asked, if that is so."""
     extent, subject = ranking.scene.comparison.extent, case.subject
     if not any(file.records for file in case.incident.files):
         return "there is no log line to judge"

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from logwitness.analysis.decide.verdict import cannot_judge
 from logwitness.analysis.detect.candidate import Candidate
 from logwitness.analysis.phrases import listed
 from logwitness.analysis.redaction import safe
@@ -84,8 +85,8 @@ def _require_all_clear(standing: Standing) -> None:
     for path, run in standing.comparison.runs.items():
         if run.outcome != "passed":
             raise RejectedError("outcome", f"the run in {safe(path, 200)} did not end in success")
-    if not standing.spreads or extent.misses_asked_time:
-        raise RejectedError("coverage", "the logs do not cover the time that is asked about")
+    if why := cannot_judge(standing.case, standing.ranking):
+        raise RejectedError("coverage", f"the logs cannot tell: {why}")
     if withheld := [name for name in extent.withheld if not subject.focused or name in subject.families]:
         raise RejectedError("coverage", f"the logs of {safe(listed(withheld))} are missing")
 
