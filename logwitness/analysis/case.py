@@ -26,5 +26,5 @@ class Case:
     newest: frozenset[str] = frozenset()
     # In a watch: the programs of the supervisor, if there is one.
     programs: tuple[Program, ...] = ()
-    # In a watch: the services whose files are open. One that has no line in the window had nothing to say.
+    # In a watch: the services whose lines would arrive. One that has no line in the window had nothing to say.
     followed: frozenset[str] = frozenset()

@@ -64,6 +64,9 @@ class Follower(Protocol):
     def read(self) -> list[Chunk] | None:
         """What is new, without waiting; None once it has ended."""
 
+    def services(self) -> set[str]:
+        """Those whose lines it would get now, so that their silence is no missing log."""
+
 
 class Rounds:
     """A follower of a source that has to be asked, by `ask`, every so many seconds. `first` is its first answer."""
@@ -102,10 +105,10 @@ class Troubles:
 
 
 class LiveFeed:
-    """Real sources on the real clock. `followed` gives the services whose files are open."""
+    """Real sources on the real clock."""
 
-    def __init__(self, followers: Sequence[Follower], troubles: Troubles, followed: Callable[[], set[str]]) -> None:
-        self._followers, self.troubles, self.followed = followers, troubles, followed
+    def __init__(self, followers: Sequence[Follower], troubles: Troubles) -> None:
+        self._followers, self.troubles = followers, troubles
         self._due = 0.0
         self._had_lines: deque[bool] = deque(maxlen=_LAST_POLLS)
 
@@ -115,6 +118,10 @@ class LiveFeed:
     def history(self) -> list[Chunk]:
         """What the sources held before."""
         return [chunk for follower in self._followers for chunk in follower.history()]
+
+    def followed(self) -> set[str]:
+        """The services whose lines would arrive."""
+        return {service for follower in self._followers for service in follower.services()}
 
     def poll(self) -> list[Chunk] | None:
         time.sleep(max(0.0, self._due - time.monotonic()))

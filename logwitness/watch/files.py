@@ -90,7 +90,6 @@ class Files:
             raise
 
     def services(self) -> set[str]:
-        """Those whose files are open."""
         return {service_of(tail.path) for tail in self._tails.values()}
 
     def history(self) -> list[Chunk]:

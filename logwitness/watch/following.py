@@ -37,5 +37,6 @@ def open_feed(
         else:
             records = Records(address, settings or load_settings(), troubles, from_start)
             followers.append(resources.enter_context(closing(records)))
-    files = resources.enter_context(closing(Files(paths, from_start)))
-    return LiveFeed([*followers, files] if paths else followers, troubles, files.services)
+    if paths:
+        followers.append(resources.enter_context(closing(Files(paths, from_start))))
+    return LiveFeed(followers, troubles)

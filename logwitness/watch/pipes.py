@@ -25,7 +25,10 @@ class Pipe:
         self, file: LogFile, descriptor: int, on_end: Callable[[], None] | None = None, first_line: int = 1
     ) -> None:
         self._cutter, self._descriptor, self._on_end = Cutter(file, first_line), descriptor, on_end
-        self._ended = False
+        self._service, self._ended = file.service, False
+
+    def services(self) -> set[str]:
+        return set() if self._ended else {self._service}
 
     def history(self) -> list[Chunk]:
         return []

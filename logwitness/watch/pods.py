@@ -27,9 +27,13 @@ class Pods(Rounds):
         self._target, self._troubles = target, troubles
         self._seen: dict[str, set[bytes]] = {}
         self._cutters: dict[str, Cutter] = {}
+        self._services: set[str] = set()
         self._read_at = time.monotonic()
         first = self._round(None if from_start else HISTORY_SECONDS)
         super().__init__(self._next_round, ROUND_SECONDS, first, from_start)
+
+    def services(self) -> set[str]:
+        return self._services
 
     def _next_round(self) -> list[Chunk]:
         now, spec = time.monotonic(), f"k8s:{self._target}"
@@ -44,7 +48,7 @@ class Pods(Rounds):
 
     def _round(self, seconds: int | None) -> list[Chunk]:
         """Every line has a time stamp, so one that the last round had too is the same line."""
-        chunks, whole = [], True
+        chunks, whole, self._services = [], True, set()
         seen: dict[str, set[bytes]] = {}
         with closing(Spool()) as spool:
             for file in list(collect(self._target, spool, since_seconds=seconds)):
@@ -52,6 +56,7 @@ class Pods(Rounds):
                     self._troubles.add(file)
                     whole = False
                     continue
+                self._services.add(file.service)
                 with open_bytes(file) as stream:
                     lines = stream.read().splitlines(keepends=True)
                 # By stream, since a restart turns a container's log into its "previous" one.

@@ -35,6 +35,8 @@ class Records(Rounds):
         self._most, self._is_behind = settings.max_records, False
         self._seen: Counter[Entry] = Counter()
         self._lines: Counter[str] = Counter()
+        self._services: set[str] = set()
+        self._is_whole = False
         back = DEFAULT_WINDOW.total_seconds() if from_start else HISTORY_SECONDS
         self._start = time.time_ns() - int(back) * SECOND
         with ExitStack() as on_failure:
@@ -49,6 +51,10 @@ class Records(Rounds):
             self._start = time.time_ns()
         super().__init__(self._next_round, ROUND_SECONDS, first, from_start)
 
+    def services(self) -> set[str]:
+        """A query names no services, so these are the ones that it has given so far."""
+        return self._services if self._is_whole else set()
+
     def close(self) -> None:
         self._store.close()
 
@@ -61,6 +67,7 @@ class Records(Rounds):
 
     def _round(self) -> list[Chunk]:
         span, known, fresh, whole = Span(self._start, time.time_ns()), self._seen.copy(), [], True
+        self._is_whole = False
         for item in read_span(self._store, self._name, span, self._troubles.tell, self._most):
             if isinstance(item, Problem):
                 self._troubles.add(item)
@@ -74,7 +81,7 @@ class Records(Rounds):
         self._seen.update(fresh)
         # What was left out is asked for again, until it is too old to matter.
         settled = span.end - (LATE_SECONDS if whole else HISTORY_SECONDS) * SECOND
-        self._is_behind = len(fresh) == MOST_IN_A_ROUND
+        self._is_behind, self._is_whole = len(fresh) == MOST_IN_A_ROUND, whole
         self._start = max(self._start, fresh[-1].time if self._is_behind else settled)
         self._seen = Counter({entry: count for entry, count in self._seen.items() if entry.time >= self._start})
         return self._chunks(fresh)
@@ -83,6 +90,7 @@ class Records(Rounds):
         files: dict[LogFile, list[tuple[bytes, bytes]]] = {}
         for entry in entries:
             files.setdefault(self._filing.file_of(entry), []).append(encoded(entry))
+        self._services |= {file.service for file in files}
         chunks = []
         for file, records in files.items():
             text, ids = (b"".join(column) for column in zip(*records, strict=True))

@@ -173,8 +173,10 @@ def test_a_watch_outlives_a_failed_listing_and_repeats_nothing(monkeypatch):
     monkeypatch.setattr("logwitness.watch.pods.ROUND_SECONDS", 0)
     monkeypatch.setattr(Api, "log", f"{TIME} one\n")
     pods = Pods("shop", Troubles((told := []).append))
+    assert pods.read() == [] and "web" in pods.services()
     monkeypatch.setattr(Api, "down", True)
     assert pods.read() == pods.read() == [] and len(told) == 1 and "etcd is not ready" in told[0]
+    assert pods.services() == set()
     monkeypatch.setattr(Api, "down", False)
     monkeypatch.setattr(Api, "log", f"{TIME} one\n{TIME} two\n")
     assert [(chunk.first_line, chunk.data) for chunk in pods.read()] == [(2, f"{TIME} two\n".encode())]

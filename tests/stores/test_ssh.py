@@ -85,6 +85,7 @@ def test_a_watch_follows_new_lines_and_leaves_nothing_running(tmp_path):
 
     with ExitStack() as resources:
         feed = open_feed([f"ssh://lab{tmp_path}"], resources)
+        assert feed.followed() == {"app"}
         with log.open("a") as file:
             file.write("three\n")
         [chunk] = until(feed.poll)

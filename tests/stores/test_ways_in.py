@@ -91,6 +91,15 @@ def test_a_watch_cites_the_store_and_has_its_troubles_as_gaps(loki, cli, tmp_pat
     assert "--system" in cli("watch", loki.query, "--approve", "auto", "--allow", "restart_service")[2]
 
 
+def test_a_quiet_service_counts_as_followed_while_its_store_answers(loki, monkeypatch):
+    monkeypatch.setattr("logwitness.watch.stores.ROUND_SECONDS", 0)
+    with ExitStack() as resources:
+        feed = open_feed([loki.query], resources, from_start=True)
+        assert feed.poll() and feed.poll() == [] and "db" in feed.followed()
+        loki.refusals = dict.fromkeys(range(999), (400, b"no"))
+        assert feed.poll() == [] and feed.followed() == set()
+
+
 @pytest.mark.parametrize(
     ("allowed", "within", "beyond"),
     [
