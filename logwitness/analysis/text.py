@@ -1,6 +1,7 @@
 """The words and names in a text. Words are cut down so that failed, failing, fails and failure compare equal."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
@@ -31,7 +32,7 @@ _QUANTITY = re.compile(r"(?:[\d:tz-]+|\d+\.\d+)[a-z]{0,3}|127\.0\.0\.1|0\.0\.0\.
 
 def words(text: str) -> list[str]:
     """The lower-case words of a text, with `CamelCase` and `snake_case` names taken apart."""
-    return [word.lower() for word in _WORD.findall(text)]
+    return [word.lower() for word in _WORD.findall(unicodedata.normalize("NFC", text))]
 
 
 @lru_cache(maxsize=1 << 16)

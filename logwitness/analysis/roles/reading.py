@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -70,7 +71,7 @@ def softmax(logits: Sequence[float]) -> list[float]:
 def gist(record: LogRecord) -> str:
     """As much of a record as its role depends on."""
     # The line above a stack trace only says what was going on.
-    text = record.message if record.heading else record.headline
+    text = unicodedata.normalize("NFC", record.message if record.heading else record.headline)
     text = text if len(text) <= _HEAD + _TAIL else f"{text[:_HEAD]} {text[-_TAIL:]}"
     if record.detail and not record.heading:
         text += "\n" + " ".join(record.detail[: 4 * _DETAIL].split())[:_DETAIL]

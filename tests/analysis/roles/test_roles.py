@@ -2,6 +2,8 @@ import pytest
 
 from logwitness.analysis.rank.model import load_ranker
 from logwitness.analysis.roles.alarm import is_alarming, is_severe
+from logwitness.analysis.roles.reading import terms
+from logwitness.analysis.text import words
 from logwitness.domain.record import LogRecord
 
 
@@ -37,3 +39,9 @@ def test_the_role_of_a_line_from_a_program_that_nobody_has_met(level, text, role
     roles = load_ranker().words.read(LogRecord("loom.log", 1, 1, None, level, "loom", text, text))
     assert max(roles._fields, key=lambda name: getattr(roles, name)) == role
     assert sum(roles) == pytest.approx(1)
+
+
+def test_an_accent_reads_the_same_as_one_character_or_two():
+    texts = ["caf\u00e9-r\u00e9serve cannot start", "cafe\u0301-re\u0301serve cannot start"]
+    one, two = (terms(LogRecord("loom.log", 1, 1, None, "error", "loom", text, text)) for text in texts)
+    assert one == two and words(texts[0]) == words(texts[1])
