@@ -128,16 +128,17 @@ def test_concurrent_diagnoses_lose_and_mix_nothing(api):
             assert report["question"] == f"why {number}?" and f"disk{number}x" in report["evidence"][0]["text"]
 
 
-def test_schemathesis_finds_no_server_error(api, tmp_path):
-    command = [
-        Path(sys.executable).with_name("schemathesis"),
-        "run",
-        f"{api.base_url}openapi.json",
-        "--seed=1",
-        "-n",
-        "25",
-    ]
-    done = subprocess.run([*command, "--checks=not_a_server_error"], capture_output=True, text=True, cwd=tmp_path)
+@pytest.mark.parametrize(
+    "effort",
+    [
+        pytest.param(["--phases=fuzzing", "--max-examples=8"], id="a sample of each route"),
+        pytest.param(["--max-examples=25"], id="every phase", marks=pytest.mark.slow),
+    ],
+)
+def test_schemathesis_finds_no_server_error(api, tmp_path, effort):
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{api.base_url}openapi.json", "--seed=1"]
+    command += ["--checks=not_a_server_error", *effort]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == 0, done.stdout[-3000:]
 
 
