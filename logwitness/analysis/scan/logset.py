@@ -45,8 +45,11 @@ class Limits:
     page_bytes: int = PAGE_BYTES
     shapes: int = MAX_SHAPES
     timeline_rows: int = MAX_TIMELINE_ROWS
-    kept_bytes: int = 32 << 20
-    """The records of an input up to this size stay in memory, where they take about three times as much."""
+    kept_bytes: int = 64 << 20
+    """The records of an input up to this size stay in memory, where they take about three times as much.
+
+    Without them, a diagnosis parses such an input once or twice more.
+    """
     skim_bytes: int = 64 << 20
     """An input larger than this is skimmed. A smaller one would not repay the learning of its stencils."""
     skimmed_bytes: int = 64 << 20
