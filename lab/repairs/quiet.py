@@ -16,7 +16,7 @@ from lab.servers.model import LabError, matches
 
 
 def stay_quiet(name: str, minutes: float, folder: Path) -> bool:
-    """Whether there was no alert. The logs are kept."""
+    """Whether there was no alert, in a run that was healthy. The logs are kept."""
     stack, healthy = stacks.named(name), healthy_logs(name, folder)
     with serving(name) as running, on_duty("watch", running, healthy) as transcript:
         began = time.time()
@@ -30,7 +30,7 @@ def stay_quiet(name: str, minutes: float, folder: Path) -> bool:
         f"{outcomes.count(False)} of {len(outcomes):,} requests failed"
     )
     print("\n".join([said, *(transcript.text(began) if alerts else ())]), flush=True)
-    return not alerts
+    return not alerts and all(outcomes)
 
 
 def main() -> None:

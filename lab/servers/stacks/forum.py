@@ -262,7 +262,7 @@ STACK = Stack(
     part="locked",
     packages="varnish apache2-bin php8.2-fpm php8.2-mysql php8.2-memcached mariadb-server memcached",
     hosts=("lamp-1", "community-web"),
-    volumes={DATA: "64m"},
+    volumes={DATA: "128m"},  # An hour of posts takes up to 50 MB.
     files={APP: app("forum.php"), HTTPD: HTTPD_CONFIG, POOL: POOL_CONFIG, VCL: VCL_TEXT},
     setup=[
         f"install -d -o mysql /run/mysqld {DATA}; mkdir /var/lib/varnish",

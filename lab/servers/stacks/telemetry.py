@@ -206,7 +206,7 @@ STACK = Stack(
     part="locked",
     packages="caddy puma mosquitto mosquitto-clients squid lighttpd",
     hosts=("iot-hub", "ingest-3"),
-    volumes={SPOOL: "8m"},
+    volumes={SPOOL: "32m"},  # An hour of readings takes up to 15 MB.
     files={
         APP: app("telemetry.ru"),
         CADDY: CADDY_CONFIG,
