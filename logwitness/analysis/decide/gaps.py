@@ -142,7 +142,7 @@ class _Wanted:
                 reason = f"{safe(family, 80)} passes on what the application behind it does."
                 command = collect_command(self._case, self._ranking, None)
                 yield Gap(missing="upstream application (backend) logs", reason=reason, command=command)
-            reason = "The trouble shows here, but no line gives its reason."
+            reason = "The trouble shows here, but its reason is not certain."
             if not self._ranking.scene.comparison.runs:
                 yield self._logs_of(family, reason, "logs from before the trouble, at debug level")
         if self._extent.lacks("kernel") and "kernel" in catalogue.services:
