@@ -95,7 +95,7 @@ def against_all_clear(case: Case, ranking: Ranking) -> str | None:
     for run in comparison.runs.values():
         if run.outcome != "passed":
             return "the run failed, and no line says why" if run.failures else "the log stops before the run's end"
-    if withheld := [name for name in comparison.extent.withheld if not subject.focused or name in subject.families]:
+    if withheld := comparison.extent.withheld_from(subject):
         return f"nothing here is abnormal, but the logs of {safe(listed(withheld))} are missing"
     for one in comparison.candidates:
         if not subject.is_worried and _is_fault(one, ranking):

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from logwitness.analysis.case import Case
 from logwitness.analysis.detect.events import source_of
 from logwitness.analysis.evidence.selection import records_at
+from logwitness.analysis.question.subject import Subject
 from logwitness.analysis.question.window import read_zone
 from logwitness.analysis.scan.logset import FileSummary
 
@@ -33,6 +34,10 @@ class Extent:
     # The times that the question names, each on the day and in the zone that put it nearest to the logs.
     asked: tuple[datetime, ...]
     misses_asked_time: bool
+
+    def withheld_from(self, subject: Subject) -> list[str]:
+        """The missing services that bear on the question."""
+        return [name for name in self.withheld if not subject.focused or name in subject.families]
 
     def lacks(self, family: str | None) -> bool:
         """Whether a named service has no logs at hand."""

@@ -81,13 +81,12 @@ def _effects(claim: Claim, cause: Candidate, standing: Standing) -> list[Candida
 
 def _require_all_clear(standing: Standing) -> None:
     """Silence counts only where the logs were collected and cover the time."""
-    extent, subject = standing.comparison.extent, standing.case.subject
     for path, run in standing.comparison.runs.items():
         if run.outcome != "passed":
             raise RejectedError("outcome", f"the run in {safe(path, 200)} did not end in success")
     if why := cannot_judge(standing.case, standing.ranking):
         raise RejectedError("coverage", f"the logs cannot tell: {why}")
-    if withheld := [name for name in extent.withheld if not subject.focused or name in subject.families]:
+    if withheld := standing.comparison.extent.withheld_from(standing.case.subject):
         raise RejectedError("coverage", f"the logs of {safe(listed(withheld))} are missing")
 
 
