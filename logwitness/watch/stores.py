@@ -35,7 +35,6 @@ class Records(Rounds):
         self._most, self._is_behind = settings.max_records, False
         self._seen: Counter[Entry] = Counter()
         self._lines: Counter[str] = Counter()
-        self._services: set[str] = set()
         self._is_whole = False
         back = DEFAULT_WINDOW.total_seconds() if from_start else HISTORY_SECONDS
         self._start = time.time_ns() - int(back) * SECOND
@@ -53,7 +52,7 @@ class Records(Rounds):
 
     def services(self) -> set[str]:
         """A query names no services, so these are the ones that it has given so far."""
-        return self._services if self._is_whole else set()
+        return self._filing.services() if self._is_whole else set()
 
     def close(self) -> None:
         self._store.close()
@@ -90,7 +89,6 @@ class Records(Rounds):
         files: dict[LogFile, list[tuple[bytes, bytes]]] = {}
         for entry in entries:
             files.setdefault(self._filing.file_of(entry), []).append(encoded(entry))
-        self._services |= {file.service for file in files}
         chunks = []
         for file, records in files.items():
             text, ids = (b"".join(column) for column in zip(*records, strict=True))

@@ -54,6 +54,10 @@ class Filing:
             self._files[key] = LogFile(self._root + stream, stream, service, 0, provenance=self._provenance)
         return self._files[key]
 
+    def services(self) -> set[str]:
+        """Those of the records filed so far."""
+        return {file.service for file in self._files.values()}
+
 
 @dataclass
 class _Pile:
